@@ -1,0 +1,65 @@
+cmake_minimum_required(VERSION 3.29)
+project(beacon VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# No fused multiply-add: unpacked values must not depend on the processor.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+
+find_package(GTest CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+# An imported target ext::NAME for a library of the environment.
+function(beacon_import name)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  cmake_path(GET ${name}_LIBRARY PARENT_PATH library_dir)
+  add_library(ext::${name} SHARED IMPORTED GLOBAL)
+  set_target_properties(ext::${name} PROPERTIES
+    IMPORTED_LOCATION ${${name}_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${library_dir}/../include)
+endfunction()
+
+foreach(name duckdb icuuc deflate zstd lz4 blosc bz2 sz hwy)
+  beacon_import(${name})
+endforeach()
+foreach(folder src/include third_party/fmt/include third_party/utf8proc/include third_party/re2)
+  target_include_directories(ext::duckdb INTERFACE ${DUCKDB_SOURCE_DIR}/${folder})
+endforeach()
+
+add_custom_target(unit_tests)
+
+# The library beacon_NAME of every source below src/NAME, and NAME_test of its *_test.cpp files.
+function(beacon_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
+  set(tests ${sources})
+  list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+  list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
+  if(NOT sources)
+    add_library(beacon_${name} INTERFACE)
+    target_link_libraries(beacon_${name} INTERFACE ${ARGN})
+    return()
+  endif()
+  add_library(beacon_${name} STATIC ${sources})
+  target_include_directories(beacon_${name} PUBLIC src)
+  target_link_libraries(beacon_${name} PUBLIC ${ARGN})
+  if(tests)
+    add_executable(${name}_test EXCLUDE_FROM_ALL ${tests})
+    target_link_libraries(${name}_test PRIVATE beacon_${name} GTest::gtest_main GTest::gmock)
+    add_dependencies(unit_tests ${name}_test)
+    add_test(NAME ${name} COMMAND ${name}_test)
+  endif()
+endfunction()
+
+enable_testing()
+beacon_layer(common ext::icuuc Threads::Threads)
+beacon_layer(storage beacon_common)
+beacon_layer(array beacon_storage ext::deflate ext::zstd ext::lz4 ext::blosc ext::bz2 ext::sz ext::hwy)
+beacon_layer(formats beacon_array)
+beacon_layer(cf beacon_array)
+beacon_layer(scan beacon_cf beacon_formats)
+beacon_layer(sql beacon_scan ext::duckdb)

@@ -1,0 +1,47 @@
+#include "array/block_cache.h"
+
+namespace beacon {
+
+size_t BlockCache::HashKey::operator()(const Key& key) const {
+  size_t hash = std::hash<const Array*>()(key.array);
+  for (const uint64_t index : key.box.origin) hash = (hash * 0x9E3779B97F4A7C15) + index;
+  return hash;
+}
+
+std::shared_ptr<const Block> BlockCache::GetOrRead(const std::shared_ptr<const Array>& array, const Box& box,
+                                                   const std::function<std::shared_ptr<Block>()>& read) {
+  const std::shared_ptr<Slot> slot = FindOrAdd(array, box);
+  const std::scoped_lock lock(slot->reading);
+  if (!slot->block) slot->block = read();
+  return slot->block;
+}
+
+std::shared_ptr<BlockCache::Slot> BlockCache::FindOrAdd(const std::shared_ptr<const Array>& array, const Box& box) {
+  constexpr size_t kEntryOverhead = 512;
+  Key key{array.get(), box};
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = positions_.find(key); found != positions_.end()) {
+    if (!found->second->array.expired()) {
+      entries_.splice(entries_.end(), entries_, found->second);
+      return found->second->slot;
+    }
+    Remove(found->second);
+  }
+  auto slot = std::make_shared<Slot>();
+  const size_t bytes =
+      (CellCount(array->is_chunked() ? array->chunk_shape() : box.extent) * array->element_size()) + kEntryOverhead;
+  if (bytes > capacity_) return slot;
+  while (!entries_.empty() && (size_ + bytes > capacity_ || entries_.front().array.expired())) Remove(entries_.begin());
+  size_ += bytes;
+  entries_.push_back({key, array, slot, bytes});
+  positions_.emplace(std::move(key), std::prev(entries_.end()));
+  return slot;
+}
+
+void BlockCache::Remove(Position entry) {
+  size_ -= entry->bytes;
+  positions_.erase(entry->key);
+  entries_.erase(entry);
+}
+
+}  // namespace beacon

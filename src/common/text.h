@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace beacon {
+
+// `bytes` with each invalid sequence replaced by U+FFFD.
+std::string ToValidUtf8(std::string_view bytes);
+
+bool IsAscii(std::string_view text);
+
+std::string AsciiLower(std::string_view text);
+
+// Without leading and trailing white space.
+std::string_view Trim(std::string_view text);
+
+// Without the NULs and blanks that pad a fixed-width string.
+std::string_view TrimPadding(std::string_view text);
+
+std::string Join(std::span<const std::string> parts, std::string_view separator);
+
+// The non-empty parts between any of the `separators`.
+std::vector<std::string_view> Split(std::string_view text, std::string_view separators);
+
+}  // namespace beacon

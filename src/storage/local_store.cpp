@@ -1,0 +1,144 @@
+#include "storage/local_store.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <mutex>
+#include <system_error>
+
+#include "common/error.h"
+
+namespace beacon {
+namespace {
+
+std::string LastError() { return std::generic_category().message(errno); }
+
+bool IsAbsent() { return errno == ENOENT || errno == ENOTDIR; }
+
+int64_t ModifiedNs(const struct stat& status) {
+  constexpr uint64_t kNsPerSecond = 1'000'000'000;
+  return static_cast<int64_t>((static_cast<uint64_t>(status.st_mtim.tv_sec) * kNsPerSecond) + status.st_mtim.tv_nsec);
+}
+
+FileInfo Describe(std::string path, const struct stat& status) {
+  return {.path = std::move(path),
+          .size = static_cast<uint64_t>(status.st_size),
+          .modified_ns = ModifiedNs(status),
+          .is_folder = S_ISDIR(status.st_mode)};
+}
+
+class Descriptor {
+ public:
+  // O_NONBLOCK keeps a named pipe from hanging the query.
+  explicit Descriptor(const std::string& path) : number_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    if (number_ < 0) throw Error("cannot open the file: {}", LastError());
+  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { close(number_); }
+
+  int number() const { return number_; }
+
+ private:
+  int number_;
+};
+
+// Reads with pread: a mapped file that someone truncates would end the process.
+class LocalFile final : public File {
+ public:
+  LocalFile(FileInfo info, std::string absolute_path)
+      : File(std::move(info)), absolute_path_(std::move(absolute_path)) {}
+
+  void Read(uint64_t offset, MutableBytes out) const override {
+    CheckRange({offset, out.size()});
+    const std::shared_ptr<Descriptor> descriptor = Acquire();
+    while (!out.empty()) {
+      const ssize_t count = pread(descriptor->number(), out.data(), out.size(), static_cast<off_t>(offset));
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) throw Error("cannot read the file: {}", LastError());
+      if (count == 0) break;
+      offset += count;
+      out = out.subspan(count);
+    }
+    // Checked after the read, so that no bytes of another version are ever used.
+    struct stat status{};
+    if (fstat(descriptor->number(), &status) != 0) throw Error("cannot read the file: {}", LastError());
+    if (!out.empty() || static_cast<uint64_t>(status.st_size) != size() || ModifiedNs(status) != info().modified_ns) {
+      throw Error("the file changed while the query was running");
+    }
+  }
+
+  void Release() const override {
+    const std::scoped_lock lock(mutex_);
+    descriptor_.reset();
+  }
+
+ private:
+  std::shared_ptr<Descriptor> Acquire() const {
+    const std::scoped_lock lock(mutex_);
+    if (!descriptor_) descriptor_ = std::make_shared<Descriptor>(absolute_path_);
+    return descriptor_;
+  }
+
+  std::string absolute_path_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<Descriptor> descriptor_;
+};
+
+struct CloseFolder {
+  void operator()(DIR* folder) const { closedir(folder); }
+};
+
+}  // namespace
+
+LocalStore::LocalStore(const std::string& root) {
+  std::error_code error;
+  root_ = std::filesystem::canonical(root, error).string();
+  if (error) throw Error("cannot use '{}' as the root: {}", root, error.message());
+  if (!std::filesystem::is_directory(root_, error)) throw Error("cannot use '{}' as the root: not a folder", root);
+}
+
+std::string LocalStore::Resolve(const std::string& path) const {
+  if (path.find('\0') != std::string::npos) throw Error("a path cannot contain a NUL character");
+  return path.starts_with('/') ? path : JoinPath(root_, path);
+}
+
+std::optional<FileInfo> LocalStore::Stat(const std::string& path) const {
+  struct stat status{};
+  if (stat(Resolve(path).c_str(), &status) == 0) return Describe(path, status);
+  if (IsAbsent()) return std::nullopt;
+  throw Error("{}: {}", path, LastError());
+}
+
+std::vector<FileInfo> LocalStore::List(const std::string& folder) const {
+  const std::unique_ptr<DIR, CloseFolder> handle(opendir(Resolve(folder).c_str()));
+  if (!handle && IsAbsent()) return {};
+  if (!handle) throw Error("{}: cannot list the folder: {}", folder, LastError());
+  std::vector<FileInfo> entries;
+  for (errno = 0; const dirent* entry = readdir(handle.get()); errno = 0) {
+    const std::string_view name = entry->d_name;
+    if (name == "." || name == "..") continue;
+    struct stat status{};
+    if (fstatat(dirfd(handle.get()), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
+      if (IsAbsent()) continue;
+      throw Error("{}: {}", JoinPath(folder, name), LastError());
+    }
+    // A dangling link stays in the list as a file, so that reading it is an error and not a silent gap.
+    const bool is_link = S_ISLNK(status.st_mode);
+    if (is_link) fstatat(dirfd(handle.get()), entry->d_name, &status, 0);
+    entries.push_back(Describe(JoinPath(folder, name), status));
+    entries.back().is_link = is_link;
+  }
+  if (errno != 0) throw Error("{}: cannot list the folder: {}", folder, LastError());
+  return entries;
+}
+
+std::shared_ptr<File> LocalStore::Open(const FileInfo& info) const {
+  return std::make_shared<LocalFile>(info, Resolve(info.path));
+}
+
+}  // namespace beacon

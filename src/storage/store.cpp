@@ -1,0 +1,22 @@
+#include "storage/store.h"
+
+#include "common/error.h"
+
+namespace beacon {
+
+void File::CheckRange(ByteRange range) const {
+  if (range.offset > size() || range.size > size() - range.offset) {
+    throw Error("the file is truncated or damaged: it has {} bytes, but {} are needed at offset {}", size(), range.size,
+                range.offset);
+  }
+}
+
+std::string JoinPath(const std::string& folder, std::string_view name) {
+  std::string path = folder;
+  if (!path.empty() && !path.ends_with('/')) path += '/';
+  return path += name;
+}
+
+std::string_view BaseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+}  // namespace beacon
