@@ -1,0 +1,20 @@
+# The benchmark's peers. `./dev bench` creates it in .env/bench.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - numpy=2.5.4
+  - xarray=2026.9.0
+  - dask-core=2026.8.0
+  - netcdf4=1.7.4
+  - h5py=3.16.0
+  - zarr=3.4.1
+  - rasterio=1.5.0
+  - tensorstore=0.1.65
+  - cdo=2.5.0
+  - pyarrow=23.0.0
+  - psutil=7
+  - pip=26.2
+  - pip:
+      - beacondb==2.0.2
