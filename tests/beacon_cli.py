@@ -74,6 +74,17 @@ class Query:
     def tuples(self, sql, *options):
         return [tuple(row.values()) for row in self(sql, *options)]
 
+    def each(self, statements, *options):
+        """The rows, as tuples, of each statement, all run in one process. A statement without a result has none."""
+        separator = "SELECT 1 AS next_statement"
+        answers = []
+        for rows in self.results("".join(f"{separator}; {statement};\n" for statement in statements), *options):
+            if rows == [{"next_statement": 1}]:
+                answers.append([])
+            else:
+                answers[-1] = [tuple(row.values()) for row in rows]
+        return answers
+
     def column(self, sql, *options):
         """The values of a result of one column."""
         return [value for (value,) in self.tuples(sql, *options)]
