@@ -1,0 +1,101 @@
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <map>
+
+#include "cli/interruption.h"
+#include "cli/query_command.h"
+#include "common/text.h"
+
+namespace beacon {
+namespace {
+
+constexpr int kExitFailed = 1;
+constexpr int kExitUsage = 2;
+constexpr int kExitSignalBase = 128;
+
+struct QueryArguments {
+  EngineOptions engine;
+  TextFormat format = TextFormat::kDisplay;
+  std::optional<std::string> sql;
+  std::optional<std::string> file;
+};
+
+void AddQueryCommand(CLI::App& app, QueryArguments& arguments) {
+  const std::map<std::string, TextFormat> formats = {
+      {"table", TextFormat::kDisplay}, {"csv", TextFormat::kCsv}, {"json", TextFormat::kJson}};
+  const auto set_format = [&arguments, formats](const std::string& name) { arguments.format = formats.at(name); };
+  const auto set_memory_limit = [&arguments](const std::string& size) {
+    arguments.engine.memory_limit = EngineOptions::ParseSize(size);
+  };
+
+  CLI::App& query = *app.add_subcommand("query", "Run SQL and print the results");
+  query.add_option("--root", arguments.engine.root, "Where relative paths start (default: the working directory)")
+      ->check(CLI::ExistingDirectory)
+      ->option_text("DIR");
+  query.add_option_function<std::string>("--format", set_format, "How results are printed (default: table)")
+      ->check(CLI::IsMember(formats))
+      ->option_text("table|csv|json");
+  query.add_option("--threads", arguments.engine.threads, "Threads to use (default: every core)")
+      ->check(CLI::Range(1U, EngineOptions::kMostThreads))
+      ->option_text("N");
+  query.add_option_function<std::string>("--memory-limit", set_memory_limit, "Such as 2GB (default: 80% of memory)")
+      ->option_text("SIZE");
+  CLI::Option* sql = query.add_option("SQL", arguments.sql, "Statements, separated by semicolons")->option_text(" ");
+  query.add_option("-f,--file", arguments.file, "Read the SQL from a file, or from standard input for -")
+      ->excludes(sql)
+      ->option_text("FILE");
+}
+
+// SQL that starts with a comment would be taken for an option. A leading blank prevents that and changes nothing.
+std::vector<std::string> ReversedArguments(std::span<char*> words) {
+  std::vector<std::string> arguments(words.rbegin(), words.rend());
+  for (std::string& argument : arguments) {
+    if (argument.starts_with("--") && argument.find('\n') != std::string::npos) argument.insert(0, " ");
+  }
+  return arguments;
+}
+
+std::string ScriptOf(const QueryArguments& arguments) {
+  if (!arguments.sql && !arguments.file && isatty(STDIN_FILENO) != 0) throw Error("give the SQL to run, or -f FILE");
+  std::string script = arguments.sql ? *arguments.sql : ReadScript(arguments.file.value_or("-"));
+  if (!arguments.file && Trim(script).empty()) throw Error("give the SQL to run, or -f FILE");
+  return script;
+}
+
+int Main(std::span<char*> words) {
+  Console console;
+  QueryArguments arguments;
+  std::string script;
+  CLI::App app("Beacon: SQL over scientific files.", "beacon");
+  try {
+    app.set_version_flag("--version", std::format("beacon {}", Version()));
+    AddQueryCommand(app, arguments);
+    app.require_subcommand(0, 1);
+    app.parse(ReversedArguments(words));
+    if (app.get_subcommands().empty()) throw Error("give a command, such as: beacon query \"SELECT 1\"");
+    script = ScriptOf(arguments);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const std::exception& error) {
+    console.Report("error", std::format("{}\nRun with --help for the usage.", error.what()));
+    return kExitUsage;
+  }
+
+  try {
+    RunQuery(Engine(arguments.engine), script, arguments.format, console);
+    return 0;
+  } catch (const OutputClosed&) {
+    return kExitSignalBase + SIGPIPE;
+  } catch (const std::exception& error) {
+    console.Report("error", error.what());
+    return Interruption::signal() != 0 ? kExitSignalBase + Interruption::signal() : kExitFailed;
+  }
+}
+
+}  // namespace
+}  // namespace beacon
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only running out of memory while reporting an error can escape.
+int main(int argc, char** argv) { return beacon::Main(std::span(argv, argc).subspan(argc > 0 ? 1 : 0)); }

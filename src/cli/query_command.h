@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "cli/console.h"
+#include "engine/engine.h"
+
+namespace beacon {
+
+// The text of the file `path`, or of standard input for "-".
+std::string ReadScript(const std::string& path);
+
+// Runs `script` and prints its results; TextFormat::kDisplay gives tables.
+void RunQuery(const Engine& engine, const std::string& script, TextFormat format, Console& console);
+
+}  // namespace beacon

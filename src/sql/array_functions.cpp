@@ -1,0 +1,7 @@
+#include "sql/array_functions.h"
+
+namespace beacon {
+
+void RegisterArrayFunctions(duckdb::ExtensionLoader& /*loader*/) {}
+
+}  // namespace beacon

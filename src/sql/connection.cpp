@@ -1,0 +1,47 @@
+#include "sql/connection.h"
+
+#include "duckdb/main/connection.hpp"
+#include "sql/output/arrow_result.h"
+#include "sql/output/text_result.h"
+#include "sql/statement_state.h"
+
+namespace beacon {
+
+Connection::Connection(const Database& database, Observer observer)
+    : connection_(std::make_unique<duckdb::Connection>(database.instance())),
+      state_(StatementState::Attach(*connection_->context, database.store())),
+      observer_(std::move(observer)) {}
+
+Connection::~Connection() = default;
+
+void Connection::QueryText(std::string_view script, TextFormat format, TextSink& sink) {
+  BeginScript();
+  for (StatementText& text : SplitScript(script)) {
+    RunningStatement statement(connection_->context, std::move(text), observer_, TextEncoders(format));
+    WriteTextResult(statement, format, sink);
+  }
+}
+
+void Connection::QueryArrow(std::string_view script, ArrowArrayStream& out) {
+  BeginScript();
+  std::vector<StatementText> texts = SplitScript(script);
+  if (texts.empty()) throw Error("there is no statement to run");
+  for (StatementText& text : std::span(texts).first(texts.size() - 1)) {
+    RunningStatement(connection_->context, std::move(text), observer_, nullptr).Next();
+  }
+  ExportArrowResult(
+      std::make_unique<RunningStatement>(connection_->context, std::move(texts.back()), observer_, ArrowEncoders()),
+      out);
+}
+
+void Connection::BeginScript() {
+  if (state_.running) throw Error("the session is still running a statement: read its stream to the end or release it");
+  state_.cancelled = false;
+}
+
+void Connection::Cancel() noexcept {
+  state_.cancelled = true;
+  connection_->context->Interrupt();
+}
+
+}  // namespace beacon

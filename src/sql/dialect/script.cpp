@@ -1,0 +1,140 @@
+#include "sql/dialect/script.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "common/error.h"
+#include "common/text.h"
+#include "duckdb/parser/parser.hpp"
+#include "sql/names/case_marks.h"
+
+namespace beacon {
+namespace {
+
+using duckdb::SimplifiedTokenType;
+
+struct Token {
+  size_t start = 0;
+  size_t end = 0;    // Of a word or name.
+  std::string word;  // A keyword or bare name in lower case, or the first character of anything else.
+  std::string name;  // A keyword or name as it is spelled, without quotes.
+};
+
+bool IsNameCharacter(char c) {
+  const auto byte = static_cast<unsigned char>(c);
+  return byte >= 0x80 || std::isalnum(byte) != 0 || c == '_' || c == '$';
+}
+
+Token ReadToken(const std::string& script, const duckdb::SimplifiedToken& found) {
+  Token token{.start = found.start, .end = found.start, .word = script.substr(found.start, 1)};
+  if (found.type != SimplifiedTokenType::SIMPLIFIED_TOKEN_IDENTIFIER &&
+      found.type != SimplifiedTokenType::SIMPLIFIED_TOKEN_KEYWORD) {
+    return token;
+  }
+  if (token.word == "\"") {
+    token.end = std::min(script.find('"', token.start + 1), script.size());
+    token.name = script.substr(token.start + 1, token.end - token.start - 1);
+    return token;
+  }
+  while (token.end < script.size() && IsNameCharacter(script[token.end])) ++token.end;
+  token.name = script.substr(token.start, token.end - token.start);
+  token.word = AsciiLower(token.name);
+  return token;
+}
+
+bool IsOneOf(const Token& token, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, token.word) != words.end();
+}
+
+// DuckDB reserves DEFAULT, but it is the name of the original's default table.
+bool IsDefaultTable(std::span<const Token> tokens, size_t i) {
+  if (tokens[i].word != "default" || i == 0) return false;
+  if (i + 1 < tokens.size() && tokens[i + 1].word == ".") return true;
+  if (tokens[i - 1].word == "from") return i < 2 || tokens[i - 2].word != "distinct";
+  if (tokens[i - 1].word == ",") {
+    int depth = 0;
+    for (size_t before = i; before-- > 0 && depth >= 0;) {
+      depth += static_cast<int>(tokens[before].word == ")") - static_cast<int>(tokens[before].word == "(");
+      if (depth == 0 && IsOneOf(tokens[before], {"from", "select", "set", "values"})) return tokens[before].word == "from";
+    }
+    return false;
+  }
+  return IsOneOf(tokens[i - 1],
+                 {"join", "table", "view", "into", "update", "exists", "describe", "summarize", "copy", "truncate"});
+}
+
+// The parser refuses EXCLUDE (T, t) as a repeated name, before any binding could tell them apart.
+// Returns the names of the list that starts at `tokens[0]`, marked where needed.
+std::vector<std::string> MarkExcludeList(std::span<const Token> tokens) {
+  std::vector<std::string> names;
+  for (size_t i = 0; i + 1 < tokens.size() && !IsOneOf(tokens[i], {")", "exclude"}); ++i) {
+    names.push_back(tokens[i + 1].word == "." ? "" : tokens[i].name);
+  }
+  return MarkCollisions(names);
+}
+
+StatementText Adapt(const std::shared_ptr<const std::string>& script, std::span<const Token> tokens, size_t end) {
+  StatementText text(script, tokens.front().start, end);
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    if (IsDefaultTable(tokens, i)) {
+      text.Insert(tokens[i].start, "\"");
+      text.Insert(tokens[i].end, "\"");
+    } else if (i > 0 && tokens[i - 1].word == "exclude" && tokens[i].word == "(") {
+      for (const std::string& name : MarkExcludeList(tokens.subspan(i + 1))) {
+        const Token& token = tokens[++i];
+        if (name.size() > token.name.size()) text.Insert(token.end, name.substr(token.name.size()));
+      }
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+void StatementText::Insert(size_t script_position, std::string_view text) {
+  const size_t position = script_position - start_ + inserted_;
+  sql_.insert(position, text);
+  insertions_.push_back({.sql_position = position, .size = text.size()});
+  inserted_ += text.size();
+}
+
+size_t StatementText::ScriptPosition(size_t sql_position) const {
+  size_t position = start_ + sql_position;
+  for (const Insertion& insertion : insertions_) {
+    if (insertion.sql_position < sql_position) position -= std::min(insertion.size, sql_position - insertion.sql_position);
+  }
+  return position;
+}
+
+std::vector<StatementText> SplitScript(std::string_view script) {
+  if (script.find('\0') != std::string_view::npos) throw Error("the SQL contains a NUL character");
+  if (!IsAscii(script) && ToValidUtf8(script) != script) throw Error("the SQL is not valid UTF-8");
+  std::string plain(script);
+  // The parser does the same, and its positions refer to the result.
+  if (std::string respaced; duckdb::Parser::StripUnicodeSpaces(plain, respaced)) plain = std::move(respaced);
+  const auto text = std::make_shared<const std::string>(std::move(plain));
+
+  std::vector<StatementText> statements;
+  std::vector<Token> tokens;
+  size_t start = 0;
+  for (const duckdb::SimplifiedToken& found : duckdb::Parser::Tokenize(*text)) {
+    if (found.type == SimplifiedTokenType::SIMPLIFIED_TOKEN_COMMENT) continue;
+    if (found.type != SimplifiedTokenType::SIMPLIFIED_TOKEN_OPERATOR || (*text)[found.start] != ';') {
+      tokens.push_back(ReadToken(*text, found));
+      continue;
+    }
+    if (!tokens.empty()) statements.push_back(Adapt(text, tokens, found.start));
+    tokens.clear();
+    start = found.start + 1;
+  }
+  if (!tokens.empty()) {
+    statements.push_back(Adapt(text, tokens, text->size()));
+  } else if (!Trim(std::string_view(*text).substr(start)).empty()) {
+    // Comments, or text such as an open quote where the tokenizer gave up. The parser will tell.
+    statements.emplace_back(text, start, text->size());
+  }
+  return statements;
+}
+
+}  // namespace beacon

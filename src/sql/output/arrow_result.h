@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "sql/running_statement.h"
+
+namespace beacon {
+
+EncoderFactory ArrowEncoders();
+
+// Gives `statement`, which was started with ArrowEncoders(), to `out`. One that returns no rows has no columns.
+void ExportArrowResult(std::unique_ptr<RunningStatement> statement, ArrowArrayStream& out);
+
+}  // namespace beacon

@@ -1,0 +1,167 @@
+#include "sql/running_statement.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "duckdb/main/client_config.hpp"
+#include "duckdb/parallel/task_scheduler.hpp"
+#include "duckdb/storage/buffer_manager.hpp"
+#include "sql/error_message.h"
+#include "sql/names/case_marks.h"
+#include "sql/output/collector.h"
+#include "sql/statement_state.h"
+
+namespace beacon {
+namespace {
+
+using duckdb::PendingExecutionResult;
+using duckdb::StatementType;
+
+// Ordered output is parallel only if each thread can hold all that it encodes from one tile of a scan.
+constexpr size_t kOutputBytesPerThread = size_t{24} << 20;
+
+// With no task to take, the calling thread first yields, so that short queries end at once, and then sleeps.
+constexpr unsigned kYieldingSteps = 200;
+constexpr std::chrono::microseconds kIdleSleep(200);
+
+size_t OutputBudget(duckdb::ClientContext& context) {
+  const size_t threads = duckdb::TaskScheduler::GetScheduler(context).NumberOfThreads();
+  const size_t memory = duckdb::BufferManager::GetBufferManager(context).GetMaxMemory();
+  return std::clamp<size_t>(memory / 8, 1, threads * kOutputBytesPerThread);
+}
+
+bool ReturnsRows(const duckdb::PreparedStatementData& statement) {
+  if (statement.properties.return_type != duckdb::StatementReturnType::QUERY_RESULT) return false;
+  // Commands such as CHECKPOINT declare this column and never fill it.
+  return statement.statement_type == StatementType::SELECT_STATEMENT || statement.names.size() != 1 ||
+         statement.names[0] != "Success";
+}
+
+class RowDropper final : public Encoder {
+ public:
+  void Encode(duckdb::DataChunk& /*rows*/, const Emit& /*emit*/) override {}
+};
+
+std::unique_ptr<Encoder> DropRows(duckdb::ClientContext& /*context*/, const ResultShape& /*shape*/) {
+  return std::make_unique<RowDropper>();
+}
+
+}  // namespace
+
+RunningStatement::RunningStatement(duckdb::shared_ptr<duckdb::ClientContext> context, StatementText text,
+                                   Observer observer, const EncoderFactory& make_encoder)
+    : context_(std::move(context)),
+      state_(StatementState::Of(*context_)),
+      text_(std::move(text)),
+      observer_(std::move(observer)),
+      queue_(std::make_shared<PieceQueue>(OutputBudget(*context_))) {
+  state_.running = true;
+  try {
+    // PIVOT and some pragmas expand to several statements, of which the last gives the result.
+    for (auto parts = context_->ParseStatements(text_.sql()); auto& part : parts) {
+      while (pending_) Step();
+      Start(std::move(part), &part == &parts.back() ? make_encoder : nullptr);
+    }
+  } catch (const std::exception& error) {
+    Fail(error);
+  }
+}
+
+RunningStatement::~RunningStatement() { End(); }
+
+void RunningStatement::Start(duckdb::unique_ptr<duckdb::SQLStatement> statement, const EncoderFactory& make_encoder) {
+  if (statement->type == StatementType::LOAD_STATEMENT || statement->type == StatementType::UPDATE_EXTENSIONS_STATEMENT) {
+    throw duckdb::InvalidInputException("extensions cannot be installed or loaded");
+  }
+  duckdb::ClientConfig& config = duckdb::ClientConfig::GetConfig(*context_);
+  config.enable_progress_bar = static_cast<bool>(observer_.on_progress);
+  config.print_progress_bar = false;
+  config.get_result_collector = [&](duckdb::ClientContext& context,
+                                    duckdb::PreparedStatementData& planned) -> duckdb::PhysicalOperator& {
+    if (!make_encoder || !ReturnsRows(planned)) return MakeCollector(context, planned, {}, DropRows, queue_);
+    ResultShape shape{.types = planned.types,
+                      .is_plan = planned.statement_type == StatementType::EXPLAIN_STATEMENT,
+                      .quotes_names = state_.result_quotes_names};
+    for (const std::string& name : planned.names) shape.names.push_back(WithoutMarksOrTheirQuotes(name));
+    shape_ = shape;
+    queue_ = std::make_shared<PieceQueue>(OutputBudget(context));
+    return MakeCollector(context, planned, std::move(shape), make_encoder, queue_);
+  };
+  pending_ = context_->PendingQuery(std::move(statement), duckdb::QueryResultOutputType::FORCE_MATERIALIZED);
+  config.get_result_collector = nullptr;
+  if (pending_->HasError()) pending_->ThrowError();
+}
+
+std::optional<Piece> RunningStatement::Next() {
+  try {
+    while (!ended_) {
+      if (state_.cancelled) throw duckdb::InterruptException();
+      DeliverNotices();
+      if (std::optional<Piece> piece = queue_->Pop()) return piece;
+      if (pending_) {
+        Step();
+      } else {
+        End();
+      }
+    }
+    return std::nullopt;
+  } catch (const std::exception& error) {
+    Fail(error);
+  }
+}
+
+void RunningStatement::Step() {
+  const PendingExecutionResult progress = pending_->ExecuteTask();
+  if (progress == PendingExecutionResult::EXECUTION_ERROR) pending_->ThrowError();
+  if (progress == PendingExecutionResult::EXECUTION_FINISHED) {
+    const auto result = std::exchange(pending_, nullptr)->Execute();
+    if (result->HasError()) result->ThrowError();
+    return;
+  }
+  if (observer_.on_progress) observer_.on_progress(context_->GetQueryProgress().GetPercentage() / 100);
+  if (progress == PendingExecutionResult::RESULT_NOT_READY) {
+    idle_steps_ = 0;
+  } else if (++idle_steps_ < kYieldingSteps) {
+    std::this_thread::yield();
+  } else {
+    queue_->Wait(kIdleSleep);
+  }
+}
+
+void RunningStatement::WithContext(const std::function<void(duckdb::ClientContext&)>& work) {
+  try {
+    if (pending_) {
+      work(*context_);
+    } else {
+      context_->RunFunctionInTransaction([&] { work(*context_); });
+    }
+  } catch (const std::exception& error) {
+    Fail(error);
+  }
+}
+
+void RunningStatement::DeliverNotices() {
+  for (const std::string& notice : state_.TakeNotices()) {
+    if (observer_.on_notice) observer_.on_notice(notice);
+  }
+}
+
+void RunningStatement::End() noexcept {
+  if (std::exchange(ended_, true)) return;
+  duckdb::ClientConfig::GetConfig(*context_).get_result_collector = nullptr;
+  if (pending_) {
+    context_->Interrupt();
+    context_->CancelTransaction();
+    pending_.reset();
+  }
+  state_.EndStatement();
+}
+
+void RunningStatement::Fail(const std::exception& cause) {
+  End();
+  DeliverNotices();
+  if (state_.cancelled) throw Cancelled();
+  throw Error("{}", ErrorMessage(duckdb::ErrorData(cause), text_));
+}
+
+}  // namespace beacon

@@ -1,0 +1,53 @@
+#include "sql/statement_state.h"
+
+#include <utility>
+
+#include "sql/names/case_marks.h"
+
+namespace beacon {
+namespace {
+
+constexpr const char* kStateKey = "beacon_statement";
+
+}  // namespace
+
+StatementState& StatementState::Attach(duckdb::ClientContext& context, std::shared_ptr<const Store> store) {
+  return *context.registered_state->GetOrCreate<StatementState>(kStateKey, std::move(store));
+}
+
+StatementState& StatementState::Of(duckdb::ClientContext& context) {
+  const auto state = context.registered_state->Get<StatementState>(kStateKey);
+  if (!state) throw duckdb::InvalidInputException("this function can only be used in a session");
+  return *state;
+}
+
+void StatementState::Notify(const std::string& notice) {
+  const std::scoped_lock lock(notice_mutex_);
+  if (given_notices_.insert(notice).second) new_notices_.push_back(WithoutMarks(notice));
+}
+
+std::vector<std::string> StatementState::TakeNotices() {
+  const std::scoped_lock lock(notice_mutex_);
+  return std::exchange(new_notices_, {});
+}
+
+std::vector<std::string> StatementState::EngineNames(const std::vector<std::string>& names) {
+  std::vector<std::string> engine_names = MarkCollisions(names);
+  spellings.AddSource(engine_names);
+  return engine_names;
+}
+
+void StatementState::EndStatement() {
+  running = false;
+  collections.clear();
+  spellings = {};
+  result_quotes_names = false;
+  const std::scoped_lock lock(notice_mutex_);
+  given_notices_.clear();
+}
+
+void StatementState::QueryBegin(duckdb::ClientContext& context) {
+  if (cancelled) context.Interrupt();
+}
+
+}  // namespace beacon
