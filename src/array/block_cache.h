@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <list>
@@ -19,6 +20,8 @@ class BlockCache {
   // Threads that ask for the same block wait for the one that reads it.
   std::shared_ptr<const Block> GetOrRead(const std::shared_ptr<const Array>& array, const Box& box,
                                          const std::function<std::shared_ptr<Block>()>& read);
+
+  size_t size_bytes() const { return size_; }
 
  private:
   struct Key {
@@ -46,7 +49,7 @@ class BlockCache {
   void Remove(Position entry);
 
   size_t capacity_;
-  size_t size_ = 0;
+  std::atomic<size_t> size_ = 0;
   std::mutex mutex_;
   std::list<Entry> entries_;  // Oldest first.
   std::unordered_map<Key, Position, HashKey> positions_;

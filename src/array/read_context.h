@@ -34,6 +34,8 @@ class ReadContext {
 
   // For the stages of a codec pipeline. Any nested Read overwrites them.
   std::array<Buffer, 2> scratch;
+  // Holds the chunk that ReadSelection is copying from.
+  Block spare_block;
   ReadCounts counts;
 
  private:

@@ -28,7 +28,8 @@ FileInfo Describe(std::string path, const struct stat& status) {
   return {.path = std::move(path),
           .size = static_cast<uint64_t>(status.st_size),
           .modified_ns = ModifiedNs(status),
-          .is_folder = S_ISDIR(status.st_mode)};
+          .is_folder = S_ISDIR(status.st_mode),
+          .identity = {status.st_dev, status.st_ino}};
 }
 
 class Descriptor {

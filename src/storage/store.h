@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "common/buffer.h"
@@ -17,6 +18,8 @@ struct FileInfo {
   int64_t modified_ns = 0;
   bool is_folder = false;
   bool is_link = false;
+  // The device and inode, which tell a folder that is reached again through a link. Zeros where there are no links.
+  std::pair<uint64_t, uint64_t> identity;
 };
 
 struct ByteRange {

@@ -1,0 +1,165 @@
+#include "storage/glob.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <deque>
+#include <set>
+#include <unordered_set>
+
+#include "common/error.h"
+#include "common/text.h"
+
+namespace beacon {
+namespace {
+
+constexpr size_t kMaxAlternatives = 10'000;
+
+bool HasWildcard(std::string_view text) { return text.find_first_of("*?[") != std::string_view::npos; }
+
+bool IsHidden(const FileInfo& entry) { return BaseName(entry.path).starts_with('.'); }
+
+// The patterns that {a,b} groups stand for, innermost group first.
+std::vector<std::string> ExpandBraces(const std::string& pattern) {
+  std::vector<std::string> done;
+  std::vector<std::string> pending{pattern};
+  for (size_t steps = 0; !pending.empty(); ++steps) {
+    if (steps > kMaxAlternatives) throw Error("'{}' has more than {} alternatives", pattern, kMaxAlternatives);
+    std::string text = std::move(pending.back());
+    pending.pop_back();
+    const size_t close = text.find('}');
+    const size_t open = close == std::string::npos ? close : text.rfind('{', close);
+    if (open == std::string::npos) {
+      done.push_back(std::move(text));
+      continue;
+    }
+    for (size_t start = open + 1, end = 0; start <= close; start = end + 1) {
+      end = text.find_first_of(",}", start);
+      pending.push_back(text.substr(0, open) + text.substr(start, end - start) + text.substr(close + 1));
+    }
+  }
+  return done;
+}
+
+// Walks the folders that one pattern can match.
+class Walk {
+ public:
+  Walk(const Store& store, const DatasetFinder& finder, std::vector<FileInfo>& found)
+      : store_(store), finder_(finder), found_(found) {}
+
+  void Pattern(const std::string& pattern) {
+    for (const std::string_view part : Split(pattern, "/")) {
+      if (part != "**" || parts_.empty() || parts_.back() != "**") parts_.emplace_back(part);
+    }
+    if (!parts_.empty() && parts_.back() == "**") parts_.pop_back();
+    Match({.path = pattern.starts_with('/') ? "/" : "", .is_folder = true}, 0);
+    Run();
+  }
+
+  void FileOrFolder(FileInfo entry) {
+    Match(std::move(entry), 0);
+    Run();
+  }
+
+ private:
+  // A folder whose entries are to be matched with part number `part`; past the last part, with the finder.
+  struct Step {
+    FileInfo folder;
+    size_t part;
+  };
+
+  // `entry` has matched all parts before `part`.
+  void Match(FileInfo entry, size_t part) {
+    if (entry.is_folder) {
+      (entry.is_link ? linked_ : steps_).push_back({std::move(entry), part});
+    } else if (part == parts_.size()) {
+      found_.push_back(std::move(entry));
+    }
+  }
+
+  // Linked folders come last, so that a folder with two names is found under its real one.
+  void Run() {
+    while (!steps_.empty() || !linked_.empty()) {
+      std::deque<Step>& queue = steps_.empty() ? linked_ : steps_;
+      const Step step = std::move(queue.front());
+      queue.pop_front();
+      const bool has_identity = step.folder.identity != FileInfo().identity;
+      if (has_identity && !visited_.emplace(step.folder.identity, step.part).second) continue;
+      finder_.check_cancelled();
+      Visit(step);
+    }
+  }
+
+  void Visit(const Step& step) {
+    const size_t part = step.part;
+    const bool is_past_pattern = part == parts_.size();
+    if (!is_past_pattern && !HasWildcard(parts_[part])) {
+      if (auto entry = store_.Stat(JoinPath(step.folder.path, parts_[part]))) Match(std::move(*entry), part + 1);
+      return;
+    }
+    const bool descends = is_past_pattern || parts_[part] == "**";
+    const size_t name_part = descends ? part + 1 : part;
+    std::vector<FileInfo> entries = store_.List(step.folder.path);
+    std::ranges::sort(entries, {}, &FileInfo::path);
+    for (FileInfo& entry : entries) {
+      if (descends && entry.is_folder && !IsHidden(entry)) Match(entry, part);
+      if (is_past_pattern) {
+        if (!entry.is_folder && !IsHidden(entry) && finder_.accepts_file(entry)) found_.push_back(std::move(entry));
+      } else if (fnmatch(parts_[name_part].c_str(), std::string(BaseName(entry.path)).c_str(), FNM_PERIOD) == 0) {
+        Match(std::move(entry), name_part + 1);
+      }
+    }
+  }
+
+  const Store& store_;
+  const DatasetFinder& finder_;
+  std::vector<FileInfo>& found_;
+  std::vector<std::string> parts_;
+  std::deque<Step> steps_;
+  std::deque<Step> linked_;
+  std::set<std::pair<std::pair<uint64_t, uint64_t>, size_t>> visited_;
+};
+
+// Without repeated slashes and "." parts, so that two spellings of one path compare equal.
+std::string Normalize(const std::string& path) {
+  std::string normal = path.starts_with('/') ? "/" : "";
+  for (const std::string_view part : Split(path, "/")) {
+    if (part != ".") normal = JoinPath(normal, part);
+  }
+  return normal;
+}
+
+std::vector<FileInfo> ExpandPath(const Store& store, const std::string& given, const DatasetFinder& finder) {
+  if (given.empty()) throw Error("a path cannot be empty");
+  const std::string path = Normalize(given);
+  std::vector<FileInfo> found;
+  // A name that exists is never a pattern, whatever characters it has.
+  if (auto entry = store.Stat(path)) {
+    Walk(store, finder, found).FileOrFolder(std::move(*entry));
+    if (found.empty()) throw Error("{}: the folder holds no {}", given, finder.description);
+  } else {
+    const std::vector<std::string> patterns = ExpandBraces(path);
+    if (patterns.size() == 1 && !HasWildcard(path)) throw Error("{}: no such file or folder", given);
+    for (const std::string& pattern : patterns) Walk(store, finder, found).Pattern(pattern);
+    if (found.empty()) throw Error("no files match '{}'", given);
+  }
+  std::ranges::sort(found, {}, &FileInfo::path);
+  return found;
+}
+
+}  // namespace
+
+std::vector<FileInfo> ExpandPaths(const Store& store, const std::vector<std::string>& paths,
+                                  const DatasetFinder& finder) {
+  if (paths.empty()) throw Error("the list of paths is empty");
+  std::vector<FileInfo> files;
+  std::unordered_set<std::string> seen;
+  for (const std::string& path : paths) {
+    for (FileInfo& file : ExpandPath(store, path, finder)) {
+      if (seen.insert(file.path).second) files.push_back(std::move(file));
+    }
+  }
+  return files;
+}
+
+}  // namespace beacon

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "storage/store.h"
+
+namespace beacon {
+
+// What counts as one dataset, and so what a folder stands for.
+struct DatasetFinder {
+  std::string description;  // For messages: "netcdf files (.nc, .nc4)".
+  // Asked of each file below a folder; a file that a path or a pattern names is taken unasked.
+  std::function<bool(const FileInfo&)> accepts_file;
+  // Called between listings, and may throw to stop.
+  std::function<void()> check_cancelled;
+};
+
+// The files that `paths` stand for: each once, in the order of `paths` and sorted within one of them.
+// A path is a file, a folder, or a pattern of *, ?, [a-z], {a,b} and ** (any depth of folders). As in a shell,
+// wildcards pass over names that start with a dot. Throws if one of the paths matches nothing.
+std::vector<FileInfo> ExpandPaths(const Store& store, const std::vector<std::string>& paths,
+                                  const DatasetFinder& finder);
+
+}  // namespace beacon
