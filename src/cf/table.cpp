@@ -1,0 +1,149 @@
+#include "cf/table.h"
+
+#include <algorithm>
+#include <format>
+#include <numeric>
+
+#include "common/text.h"
+
+namespace beacon {
+namespace {
+
+// The 0-based index along one axis.
+class IndexArray final : public Array {
+ public:
+  explicit IndexArray(uint64_t size) : Array({size}, sizeof(int64_t)) {}
+
+  void Read(const Box& box, ReadContext& /*context*/, Block& out) const override {
+    out.shape = box.extent;
+    out.elements.Reset(box.extent[0] * sizeof(int64_t));
+    auto* indexes = out.elements.as<int64_t>();
+    std::iota(indexes, indexes + box.extent[0], static_cast<int64_t>(box.origin[0]));
+  }
+};
+
+ColumnType TypeOf(const Attribute& attribute) { return {ValueTypeOf(attribute.type), attribute.count() > 1}; }
+
+void AddAttributes(const std::string& prefix, const std::vector<Attribute>& attributes, const ColumnInfo& like,
+                   std::vector<ColumnInfo>& columns) {
+  for (size_t i = 0; i < attributes.size(); ++i) {
+    ColumnInfo& column = columns.emplace_back(like);
+    column.name.reserve(prefix.size() + 1 + attributes[i].name.size());
+    column.name.append(prefix).append(1, '.').append(attributes[i].name);
+    column.type = TypeOf(attributes[i]);
+    column.attribute = i;
+  }
+}
+
+std::string SqlList(std::vector<std::string> names) {
+  for (std::string& name : names) {
+    for (size_t at = name.find('\''); at != std::string::npos; at = name.find('\'', at + 2)) name.insert(at, 1, '\'');
+    name = std::format("'{}'", name);
+  }
+  return std::format("[{}]", Join(names, ", "));
+}
+
+}  // namespace
+
+Table::Table(Dataset dataset, const TableOptions& options)
+    : dataset_(std::move(dataset)),
+      decoding_(options.decoding),
+      axes_(FindAxes(dataset_)),
+      grid_(options.dimensions ? NamedGrid(axes_, *options.dimensions) : DefaultGrid(dataset_, axes_)) {
+  if (!grid_) return;
+  shape_ = axes_.Sizes(*grid_);
+  rows_ = CellCount(shape_);
+}
+
+Encoding Table::EncodingOfVariable(size_t index) const {
+  const Variable& variable = dataset_.variables.at(index);
+  const Placement& placement = axes_.placements[index];
+  const Variable* bounded = placement.bounds_of ? &dataset_.variables[*placement.bounds_of] : nullptr;
+  Encoding encoding = EncodingOf(dataset_, variable, bounded, decoding_);
+  if (placement.holds_strings) encoding.element_size = variable.array->shape().back();
+  return encoding;
+}
+
+ColumnInfo Table::VariableColumn(size_t index, const Grid& grid) const {
+  const Placement& placement = axes_.placements[index];
+  Encoding encoding = EncodingOfVariable(index);
+  ColumnInfo column{.name = dataset_.variables[index].name,
+                    .type = {encoding.type},
+                    .is_hidden = !IsOnGrid(placement, grid),
+                    .owner = static_cast<uint32_t>(index),
+                    .notice = encoding.notice.empty() ? placement.notice : std::move(encoding.notice)};
+  if (column.is_hidden) {
+    column.problem = std::format("is not on the grid {}; to read it, pass dimensions => {}", SqlList(axes_.Names(grid)),
+                                 SqlList(axes_.Names(placement.axes)));
+  } else if (!encoding.problem.empty()) {
+    column.problem = "cannot be decoded: " + encoding.problem;
+  }
+  return column;
+}
+
+std::vector<ColumnInfo> Table::Columns() const {
+  std::vector<ColumnInfo> columns;
+  if (!grid_) return columns;
+  const std::vector<Variable>& variables = dataset_.variables;
+  size_t count = variables.size() + dataset_.omissions.size() + grid_->size();
+  for (const Variable& variable : variables) count += variable.attributes.size();
+  for (const Group& group : dataset_.groups) count += group.attributes.size();
+  columns.reserve(count);
+
+  for (size_t i = 0; i < variables.size(); ++i) columns.push_back(VariableColumn(i, *grid_));
+  for (uint32_t i = 0; i < variables.size(); ++i) {
+    AddAttributes(variables[i].name, variables[i].attributes,
+                  {.kind = ColumnKind::kVariableAttribute, .is_hidden = columns[i].is_hidden, .owner = i}, columns);
+  }
+  for (uint32_t i = 0; i < dataset_.groups.size(); ++i) {
+    const Group& group = dataset_.groups[i];
+    AddAttributes(group.path.empty() ? "" : group.path + "/", group.attributes,
+                  {.kind = ColumnKind::kGroupAttribute, .owner = i}, columns);
+  }
+  for (const Omission& omission : dataset_.omissions) {
+    columns.push_back({.name = omission.name,
+                       .kind = ColumnKind::kOmitted,
+                       .is_hidden = true,
+                       .problem = "cannot be read: " + omission.reason});
+  }
+  for (uint32_t i = 0; i < grid_->size(); ++i) {
+    const AxisInfo& axis = axes_.axes[(*grid_)[i]];
+    if (axis.has_coordinate) continue;
+    columns.push_back(
+        {.name = axis.name, .type = {ValueType::kInt64}, .kind = ColumnKind::kIndex, .is_hidden = true, .owner = i});
+  }
+  return columns;
+}
+
+Field Table::FieldOf(const ColumnInfo& column) const {
+  Field field{.name = column.name};
+  switch (column.kind) {
+    case ColumnKind::kVariable: {
+      field.encoding = EncodingOfVariable(column.owner);
+      field.array = dataset_.variables[column.owner].array;
+      const Grid& grid = grid_.value();
+      for (const size_t axis : axes_.placements[column.owner].axes) {
+        field.axes.push_back(std::ranges::find(grid, axis) - grid.begin());
+        if (field.axes.back() == grid.size()) throw Error("'{}' is not on the grid", column.name);
+      }
+      break;
+    }
+    case ColumnKind::kIndex:
+      field.encoding = Encoding::Plain(ElementType::kInt64);
+      field.array = std::make_shared<IndexArray>(shape_.at(column.owner));
+      field.axes = {column.owner};
+      break;
+    case ColumnKind::kVariableAttribute:
+      field.attribute = &dataset_.variables.at(column.owner).attributes.at(column.attribute);
+      break;
+    case ColumnKind::kGroupAttribute:
+      field.attribute = &dataset_.groups.at(column.owner).attributes.at(column.attribute);
+      break;
+    case ColumnKind::kOmitted:
+      break;
+  }
+  field.type = field.attribute != nullptr ? TypeOf(*field.attribute) : ColumnType{field.encoding.type};
+  return field;
+}
+
+}  // namespace beacon

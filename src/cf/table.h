@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "array/dataset.h"
+#include "cf/axes.h"
+#include "cf/column_type.h"
+#include "cf/encoding.h"
+#include "cf/grid.h"
+
+namespace beacon {
+
+struct TableOptions {
+  std::optional<std::vector<std::string>> dimensions;
+  DecodeOptions decoding;
+};
+
+enum class ColumnKind : uint8_t { kVariable, kVariableAttribute, kGroupAttribute, kIndex, kOmitted };
+
+// A column of one file. It holds no sizes or values, so files of one layout have equal columns.
+struct ColumnInfo {
+  std::string name;
+  ColumnType type;
+  ColumnKind kind = ColumnKind::kVariable;
+  bool is_hidden = false;  // Left out of `*`.
+  uint32_t owner = 0;      // The variable, group, or position in the grid.
+  uint32_t attribute = 0;
+  // These two continue a sentence that starts with the column's name.
+  std::string notice;
+  std::string problem;
+
+  bool operator==(const ColumnInfo&) const = default;
+};
+
+// The values of one column of one file: an array, an attribute, or with neither, NULL.
+struct Field {
+  std::string name;
+  ColumnType type;
+  std::shared_ptr<const Array> array;
+  // The position in the grid of each axis of the array. A char array of strings has one more axis than this.
+  std::vector<size_t> axes;
+  Encoding encoding;
+  const Attribute* attribute = nullptr;  // Owned by the Table.
+};
+
+// One dataset as rows. Immutable; share freely across threads.
+class Table {
+ public:
+  Table(Dataset dataset, const TableOptions& options);
+
+  // Variables, then attributes, then hidden columns. Where two would have one name, take the first.
+  std::vector<ColumnInfo> Columns() const;
+
+  // `column` is one of Columns(), without a problem.
+  Field FieldOf(const ColumnInfo& column) const;
+
+  const Dataset& dataset() const { return dataset_; }
+  const Axes& axes() const { return axes_; }
+  // False if the file has none of the dimensions that were asked for; it then has no columns and no rows.
+  bool has_grid() const { return grid_.has_value(); }
+  const Shape& shape() const { return shape_; }
+  uint64_t rows() const { return rows_; }
+
+ private:
+  Encoding EncodingOfVariable(size_t index) const;
+  ColumnInfo VariableColumn(size_t index, const Grid& grid) const;
+
+  Dataset dataset_;
+  DecodeOptions decoding_;
+  Axes axes_;
+  std::optional<Grid> grid_;
+  Shape shape_;
+  uint64_t rows_ = 0;
+};
+
+}  // namespace beacon
