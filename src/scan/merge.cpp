@@ -1,0 +1,150 @@
+#include "scan/merge.h"
+
+#include <algorithm>
+#include <format>
+#include <map>
+#include <unordered_map>
+
+namespace beacon {
+namespace {
+
+// For each type that a column has, the first file in which it has it.
+using TypeSamples = std::map<ValueType, const std::string*>;
+
+bool IsTime(ValueType type) { return type >= ValueType::kTimestamp; }
+
+// The widths, in bits, of the widest numbers of each kind.
+struct Widths {
+  size_t signed_bits = 0;
+  size_t unsigned_bits = 0;
+  size_t float_bits = 0;
+
+  explicit Widths(const TypeSamples& types) {
+    for (const auto& [type, path] : types) {
+      if (type >= ValueType::kBool) continue;
+      const auto element = static_cast<ElementType>(type);
+      size_t& integer_bits = static_cast<int>(type) % 2 == 1 ? unsigned_bits : signed_bits;
+      size_t& bits = IsInteger(element) ? integer_bits : float_bits;
+      bits = std::max(bits, 8 * ElementSize(element));
+    }
+  }
+
+  size_t integer_bits() const { return std::max(signed_bits, unsigned_bits); }
+};
+
+ValueType WidenNumbers(const Widths& widths) {
+  if (widths.float_bits != 0) {
+    return widths.float_bits == 32 && widths.integer_bits() <= 16 ? ValueType::kFloat32 : ValueType::kFloat64;
+  }
+  const bool is_signed = widths.signed_bits != 0;
+  switch (is_signed ? std::max(widths.signed_bits, 2 * widths.unsigned_bits) : widths.unsigned_bits) {
+    case 8:
+      return is_signed ? ValueType::kInt8 : ValueType::kUInt8;
+    case 16:
+      return is_signed ? ValueType::kInt16 : ValueType::kUInt16;
+    case 32:
+      return is_signed ? ValueType::kInt32 : ValueType::kUInt32;
+    case 64:
+      return is_signed ? ValueType::kInt64 : ValueType::kUInt64;
+    default:
+      return ValueType::kInt128;
+  }
+}
+
+std::string Describe(const TypeSamples::value_type& sample) {
+  const auto [type, path] = sample;
+  std::string kind = "a number";
+  if (type == ValueType::kText) kind = "text";
+  if (IsTime(type)) kind = type == ValueType::kModelTime ? "a date of a 360_day or all_leap calendar" : "a timestamp";
+  return std::format("{} in {}", kind, *path);
+}
+
+void Widen(const TypeSamples& types, Column& column) {
+  const auto& lowest = *types.begin();
+  const auto& highest = *types.rbegin();
+  column.type.value = highest.first;
+  if (types.size() == 1) return;
+  const std::string contrast = std::format("'{}' is {}, but {}", column.name, Describe(lowest), Describe(highest));
+  if (IsTime(highest.first)) {
+    if (!IsTime(lowest.first) || highest.first == ValueType::kModelTime) {
+      column.problem = contrast + "; read these files apart, or pass decode => false";
+    }
+  } else if (highest.first == ValueType::kText) {
+    column.notices.push_back(contrast + ", so it is read as text");
+  } else {
+    const Widths widths(types);
+    column.type.value = WidenNumbers(widths);
+    if (widths.float_bits != 0 && widths.integer_bits() == 64) {
+      const auto wide = types.contains(ValueType::kInt64) ? ValueType::kInt64 : ValueType::kUInt64;
+      column.notices.push_back(std::format(
+          "'{}' is a 64-bit integer in {} and a float elsewhere, so it is read as DOUBLE, which rounds above 2^53",
+          column.name, *types.at(wide)));
+    }
+  }
+}
+
+struct Merging {
+  Column column{.is_hidden = true};
+  bool is_attribute = true;
+  TypeSamples types;
+  const std::string* index_in = nullptr;
+  bool is_stored = false;
+
+  void Add(const ColumnInfo& info, const std::string& path) {
+    column.is_hidden &= info.is_hidden;
+    is_attribute &= info.kind == ColumnKind::kVariableAttribute || info.kind == ColumnKind::kGroupAttribute;
+    if (info.kind == ColumnKind::kIndex) {
+      if (index_in == nullptr) index_in = &path;
+      return;
+    }
+    is_stored = true;
+    column.type.is_list |= info.type.is_list;
+    if (info.kind != ColumnKind::kOmitted) types.try_emplace(info.type.value, &path);
+    if (!info.problem.empty() && column.problem.empty()) {
+      column.problem = std::format("{}: '{}' {}", path, info.name, info.problem);
+    }
+    if (!info.notice.empty() && column.notices.empty()) {
+      column.notices.push_back(std::format("{}: '{}' {}", path, info.name, info.notice));
+    }
+  }
+
+  Column Finish() {
+    if (!types.empty()) Widen(types, column);
+    if (!is_stored) {
+      column.is_index = true;
+      column.type = {ValueType::kInt64};
+    } else if (index_in != nullptr) {
+      // Positions among degrees or metres would be wrong numbers.
+      column.notices.push_back(std::format("{}: '{}' is a dimension with no values there, so it is NULL, not an index",
+                                           *index_in, column.name));
+    }
+    return std::move(column);
+  }
+};
+
+}  // namespace
+
+std::vector<Column> MergeSchemas(const std::vector<SchemaSample>& samples) {
+  std::vector<Merging> merging;
+  std::unordered_map<std::string_view, size_t> positions;
+  for (const auto& [schema, path] : samples) {
+    for (const ColumnInfo& info : schema->columns()) {
+      if (schema->Find(info.name) != &info) continue;
+      const auto [position, is_new] = positions.try_emplace(info.name, merging.size());
+      if (is_new) merging.emplace_back().column.name = info.name;
+      merging[position->second].Add(info, path);
+    }
+  }
+  std::ranges::stable_sort(merging, {}, [](const Merging& m) { return std::pair(m.column.is_hidden, m.is_attribute); });
+  std::vector<Column> columns(merging.size());
+  std::ranges::transform(merging, columns.begin(), &Merging::Finish);
+  if (!positions.contains("_file")) {
+    // A table needs a column, so a file that has nothing else shows its path.
+    const bool is_hidden = !columns.empty() && !columns.front().is_hidden;
+    columns.insert(is_hidden ? columns.end() : columns.begin(),
+                   {.name = "_file", .is_hidden = is_hidden, .is_file_path = true});
+  }
+  return columns;
+}
+
+}  // namespace beacon

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cf/column_type.h"
+#include "scan/file_schema.h"
+
+namespace beacon {
+
+// A column of a collection.
+struct Column {
+  std::string name;
+  ColumnType type;
+  bool is_hidden = false;
+  bool is_file_path = false;
+  bool is_index = false;  // A dimension's index in every file that has the column.
+  // For a query that uses the column: what to tell the user, and why it has to fail.
+  std::vector<std::string> notices;
+  std::string problem;
+};
+
+struct SchemaSample {
+  const FileSchema* schema;
+  std::string path;  // The first file that has it.
+};
+
+// Merges columns by exact name, widens their types, and adds `_file`. Those in `*` come first, variables before
+// attributes. The types do not depend on the order of the samples.
+std::vector<Column> MergeSchemas(const std::vector<SchemaSample>& samples);
+
+}  // namespace beacon

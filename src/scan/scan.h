@@ -1,0 +1,89 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "array/block_cache.h"
+#include "scan/collection.h"
+#include "scan/pruning.h"
+#include "scan/tile.h"
+#include "scan/tiler.h"
+
+namespace beacon {
+
+struct ScanRequest {
+  std::vector<size_t> columns;  // The collection's column for each slot.
+  std::vector<Predicate> predicates;
+  bool prune = true;
+};
+
+struct ScanCounts {
+  uint64_t files_read = 0;
+  uint64_t files_skipped = 0;
+  uint64_t chunks_read = 0;
+  uint64_t chunks_skipped = 0;  // Of the columns that the scan reads, in the files that it has reached.
+  uint64_t bytes_read = 0;
+  uint64_t bytes_skipped = 0;
+};
+
+// Hands out the tiles of a collection to any number of threads, always in the same order. Threads open and prune
+// files as they need them, several at once; so one huge file and many tiny ones both keep every thread busy.
+class Scan {
+ public:
+  // Throws if a column cannot be read. `runtime` must outlive the scan.
+  Scan(std::shared_ptr<const Collection> collection, ScanRequest request, Runtime& runtime);
+
+  // Empty at the end. Tile numbers rise from call to call.
+  std::optional<Tile> Next(PredicateEvaluator& evaluator);
+
+  // Adds a thread's counts to the scan's, and zeroes them.
+  void AddCounts(ReadCounts& counts);
+
+  ScanCounts counts() const;
+  double progress() const { return rows_done_ / std::max(collection_->rows(), 1.0); }
+  BlockCache& cache() { return cache_; }
+  const Collection& collection() const { return *collection_; }
+  const ScanRequest& request() const { return request_; }
+
+ private:
+  // A file that a thread has started on.
+  struct Pending {
+    bool is_ready = false;
+    std::exception_ptr failure;
+    std::shared_ptr<const FileScan> file;
+    std::optional<Tiler> tiler;  // Empty if no row can pass.
+    double rows = 0;
+    double rows_per_selected = 0;
+    bool has_started = false;
+  };
+
+  void Prepare(size_t number, PredicateEvaluator& evaluator, Pending& pending);
+  std::optional<Tile> TakeTile(Pending& pending);
+
+  std::shared_ptr<const Collection> collection_;
+  ScanRequest request_;
+  Runtime& runtime_;
+  BlockCache cache_;
+  Reservation cache_reservation_;
+
+  std::mutex mutex_;
+  std::condition_variable file_is_ready_;
+  std::deque<Pending> pending_;
+  size_t next_file_ = 0;
+  uint64_t next_tile_ = 0;
+
+  std::atomic<double> rows_done_ = 0;
+  std::atomic<uint64_t> files_read_ = 0;
+  std::atomic<uint64_t> chunks_met_ = 0;
+  std::atomic<uint64_t> chunks_read_ = 0;
+  std::atomic<uint64_t> bytes_read_ = 0;
+};
+
+}  // namespace beacon

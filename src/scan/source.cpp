@@ -1,0 +1,37 @@
+#include "scan/source.h"
+
+#include <format>
+
+#include "common/error.h"
+#include "common/text.h"
+#include "storage/glob.h"
+
+namespace beacon {
+
+std::vector<FileInfo> Source::ListFiles(const Runtime& runtime) const {
+  DatasetFinder finder{.description = "array files", .check_cancelled = [&] { runtime.CheckCancelled(); }};
+  finder.accepts_file = [&](const FileInfo& file) {
+    const Format* found = FormatOfPath(file.path);
+    return found != nullptr && (format == nullptr || found == format);
+  };
+  if (format != nullptr) {
+    const std::vector<std::string> extensions(format->extensions.begin(), format->extensions.end());
+    finder.description = std::format("{} files ({})", format->name, Join(extensions, ", "));
+  }
+  return ExpandPaths(*store, paths, finder);
+}
+
+std::shared_ptr<const Table> Source::Open(const FileInfo& file) const {
+  const Format* reader = format != nullptr ? format : FormatOfPath(file.path);
+  if (reader == nullptr) reader = &Formats().front();
+  const auto open = [&] { return std::make_shared<const Table>(reader->open(*store, file), options); };
+  std::shared_ptr<const Table> table = WithErrorContext([&] { return file.path; }, open);
+  ReleaseFiles(*table);
+  return table;
+}
+
+void ReleaseFiles(const Table& table) {
+  for (const auto& file : table.dataset().files) file->Release();
+}
+
+}  // namespace beacon
