@@ -1,7 +1,49 @@
 #include "sql/array_functions.h"
 
-namespace beacon {
+#include <format>
 
-void RegisterArrayFunctions(duckdb::ExtensionLoader& /*loader*/) {}
+#include "duckdb/main/config.hpp"
+#include "duckdb/parser/expression/constant_expression.hpp"
+#include "duckdb/parser/expression/function_expression.hpp"
+#include "duckdb/parser/tableref/table_function_ref.hpp"
+#include "formats/format.h"
+#include "sql/arrays/listing_functions.h"
+#include "sql/arrays/read_function.h"
+#include "sql/arrays/scan_plan.h"
+#include "storage/store.h"
+
+namespace beacon {
+namespace {
+
+// FROM 'x.nc' is FROM read_netcdf('x.nc') AS x.
+duckdb::unique_ptr<duckdb::TableRef> ReadByEnding(duckdb::ClientContext& /*context*/,
+                                                  duckdb::ReplacementScanInput& input,
+                                                  duckdb::optional_ptr<duckdb::ReplacementScanData> /*data*/) {
+  const std::string path = duckdb::ReplacementScan::GetFullPath(input);
+  const Format* format = FormatOfPath(path);
+  if (format == nullptr) return nullptr;
+  duckdb::vector<duckdb::unique_ptr<duckdb::ParsedExpression>> arguments;
+  arguments.push_back(duckdb::make_uniq<duckdb::ConstantExpression>(duckdb::Value(path)));
+  auto call = duckdb::make_uniq<duckdb::TableFunctionRef>();
+  call->function =
+      duckdb::make_uniq<duckdb::FunctionExpression>(std::format("read_{}", format->name), std::move(arguments));
+  const std::string_view name = BaseName(path);
+  if (!duckdb::FileSystem::HasGlob(path)) call->alias = name.substr(0, name.find('.'));
+  return call;
+}
+
+}  // namespace
+
+void RegisterArrayFunctions(duckdb::ExtensionLoader& loader) {
+  for (const Format& format : Formats()) {
+    loader.RegisterFunction(ReadFunction(format));
+    loader.RegisterFunction(SchemaFunction(format));
+  }
+  loader.RegisterFunction(ListGridsFunction());
+  auto& config = duckdb::DBConfig::GetConfig(loader.GetDatabaseInstance());
+  config.replacement_scans.emplace_back(ReadByEnding);
+  config.AddExtensionOption(kPruningSetting, "Skip the files and chunks that a filter rules out",
+                            duckdb::LogicalType::BOOLEAN, duckdb::Value::BOOLEAN(true));
+}
 
 }  // namespace beacon

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "duckdb/function/function_set.hpp"
+#include "duckdb/function/table_function.hpp"
+#include "formats/format.h"
+#include "scan/collection.h"
+
+// The arguments that every array reader takes: (paths[, dimensions], options...).
+namespace beacon {
+
+// `function` with each form of those arguments, for files of `format`.
+duckdb::TableFunctionSet WithReaderArguments(duckdb::TableFunction function, const Format& format);
+
+// A source of the paths in `argument`: one string, or a list of them.
+Source SourceOfPaths(duckdb::ClientContext& context, const duckdb::Value& argument);
+
+struct BoundCollection {
+  std::string key;
+  std::shared_ptr<const Collection> collection;
+};
+
+// The collection that the arguments describe. It is opened once a statement.
+BoundCollection BindCollection(duckdb::ClientContext& context, const duckdb::TableFunctionBindInput& input);
+
+}  // namespace beacon

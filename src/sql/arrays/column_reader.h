@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "duckdb/common/types/vector.hpp"
+#include "scan/tile.h"
+
+namespace beacon {
+
+// Makes DuckDB vectors of one slot of a scan: flat where it fills the tile, else dictionary or constant.
+// A vector that it fills is valid until the next call.
+class ColumnReader {
+ public:
+  ColumnReader(size_t slot, duckdb::LogicalType type) : slot_(slot), type_(std::move(type)) {}
+
+  // Call it before reading from another tile. Nothing is read until a row is asked for.
+  void StartTile() { is_loaded_ = false; }
+
+  // `out` is a flat vector with room for `count` rows.
+  void Read(const Tile& tile, uint64_t first_row, size_t count, ReadContext& context, duckdb::Vector& out);
+
+ private:
+  void Load(const Tile& tile, ReadContext& context);
+  void Decode(const Tile& tile, uint64_t first, size_t count, duckdb::Vector& out);
+
+  size_t slot_;
+  duckdb::LogicalType type_;
+  bool is_loaded_ = false;
+  TileElements elements_;
+  std::optional<size_t> constant_file_;
+  duckdb::unique_ptr<duckdb::Vector> constant_;
+  duckdb::buffer_ptr<duckdb::VectorChildBuffer> dictionary_;
+  duckdb::SelectionVector indexes_;
+  Buffer validity_;
+};
+
+}  // namespace beacon

@@ -1,0 +1,100 @@
+#include "sql/arrays/listing_functions.h"
+
+#include <format>
+
+#include "common/text.h"
+#include "scan/grid_list.h"
+#include "sql/arrays/arguments.h"
+#include "sql/arrays/bridge.h"
+
+namespace beacon {
+namespace {
+
+using duckdb::ClientContext;
+using duckdb::LogicalType;
+using duckdb::unique_ptr;
+using duckdb::Value;
+
+// Rows that are known once the function is bound.
+struct Listing final : duckdb::TableFunctionData {
+  unique_ptr<FunctionData> Copy() const override {
+    auto copy = duckdb::make_uniq<Listing>();
+    copy->rows = rows;
+    return copy;
+  }
+  bool SupportStatementCache() const override { return false; }
+
+  std::vector<std::vector<Value>> rows;
+};
+
+struct ListingPosition final : duckdb::GlobalTableFunctionState {
+  size_t next_row = 0;
+};
+
+unique_ptr<duckdb::GlobalTableFunctionState> StartListing(ClientContext& /*context*/,
+                                                          duckdb::TableFunctionInitInput& /*input*/) {
+  return duckdb::make_uniq<ListingPosition>();
+}
+
+void ReadListing(ClientContext& /*context*/, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
+  const auto& rows = input.bind_data->Cast<Listing>().rows;
+  size_t& next_row = input.global_state->Cast<ListingPosition>().next_row;
+  const size_t count = std::min<size_t>(rows.size() - next_row, STANDARD_VECTOR_SIZE);
+  for (size_t i = 0; i < count; ++i, ++next_row) {
+    for (size_t column = 0; column < output.ColumnCount(); ++column) output.SetValue(column, i, rows[next_row][column]);
+  }
+  output.SetCardinality(count);
+}
+
+unique_ptr<duckdb::FunctionData> BindSchema(ClientContext& context, duckdb::TableFunctionBindInput& input,
+                                            duckdb::vector<LogicalType>& types, duckdb::vector<std::string>& names) {
+  names = {"column_name", "data_type", "nullable"};
+  types = {LogicalType::VARCHAR, LogicalType::VARCHAR, LogicalType::BOOLEAN};
+  const BoundCollection bound = WithDuckDbErrors([&] { return BindCollection(context, input); });
+  auto listing = duckdb::make_uniq<Listing>();
+  for (const Column& column : bound.collection->columns()) {
+    if (!column.is_hidden) listing->rows.push_back({column.name, ArrowTypeName(column.type), Value::BOOLEAN(true)});
+  }
+  return listing;
+}
+
+Value TextList(const std::vector<std::string>& texts) {
+  return Value::LIST(LogicalType::VARCHAR, duckdb::vector<Value>(texts.begin(), texts.end()));
+}
+
+unique_ptr<duckdb::FunctionData> BindGrids(ClientContext& context, duckdb::TableFunctionBindInput& input,
+                                           duckdb::vector<LogicalType>& types, duckdb::vector<std::string>& names) {
+  const LogicalType texts = LogicalType::LIST(LogicalType::VARCHAR);
+  names = {"dimensions", "sizes", "rows", "variables", "is_default", "files"};
+  types = {texts,
+           LogicalType::LIST(LogicalType::BIGINT),
+           LogicalType::HUGEINT,
+           texts,
+           LogicalType::BOOLEAN,
+           LogicalType::BIGINT};
+  ContextRuntime runtime(context);
+  auto listing = duckdb::make_uniq<Listing>();
+  WithDuckDbErrors([&] {
+    for (const GridSummary& grid : ListGrids(SourceOfPaths(context, input.inputs[0]), runtime)) {
+      duckdb::vector<Value> sizes;
+      for (const uint64_t size : grid.sizes) sizes.push_back(Value::UBIGINT(size));
+      listing->rows.push_back({TextList(grid.dimensions), Value::LIST(LogicalType::BIGINT, std::move(sizes)),
+                               Value::UBIGINT(CellCount(grid.sizes)), TextList(grid.variables),
+                               Value::BOOLEAN(grid.is_default), Value::UBIGINT(grid.files)});
+    }
+  });
+  return listing;
+}
+
+}  // namespace
+
+duckdb::TableFunctionSet SchemaFunction(const Format& format) {
+  return WithReaderArguments({std::format("read_{}_schema", format.name), {}, ReadListing, BindSchema, StartListing},
+                             format);
+}
+
+duckdb::TableFunction ListGridsFunction() {
+  return {"list_grids", {LogicalType::ANY}, ReadListing, BindGrids, StartListing};
+}
+
+}  // namespace beacon

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "duckdb/function/function_set.hpp"
+#include "formats/format.h"
+
+// Table functions that answer from metadata alone.
+namespace beacon {
+
+// read_X_schema: the columns of `SELECT *`.
+duckdb::TableFunctionSet SchemaFunction(const Format& format);
+
+duckdb::TableFunction ListGridsFunction();
+
+}  // namespace beacon

@@ -1,0 +1,186 @@
+#include "sql/arrays/read_function.h"
+
+#include <cmath>
+#include <format>
+
+#include "common/text.h"
+#include "duckdb/common/serializer/deserializer.hpp"
+#include "duckdb/common/serializer/serializer.hpp"
+#include "duckdb/execution/partition_info.hpp"
+#include "duckdb/planner/operator/logical_get.hpp"
+#include "duckdb/storage/statistics/node_statistics.hpp"
+#include "sql/arrays/arguments.h"
+#include "sql/arrays/scan_state.h"
+#include "sql/statement_state.h"
+
+namespace beacon {
+namespace {
+
+using duckdb::ClientContext;
+using duckdb::FunctionData;
+using duckdb::unique_ptr;
+
+struct RowScanState final : ScanState {
+  using ScanState::ScanState;
+
+  // Empty for the placeholder that DuckDB asks for when it needs only the number of rows.
+  std::vector<std::optional<size_t>> output_slots;
+};
+
+unique_ptr<ScanBinding> NewBinding(ClientContext& context, BoundCollection bound) {
+  auto binding = duckdb::make_uniq<ScanBinding>();
+  binding->key = std::move(bound.key);
+  binding->collection = std::move(bound.collection);
+  for (const Column& column : binding->collection->columns()) binding->names.push_back(column.name);
+  binding->names = StatementState::Of(context).EngineNames(binding->names);
+  return binding;
+}
+
+unique_ptr<FunctionData> Bind(ClientContext& context, duckdb::TableFunctionBindInput& input,
+                              duckdb::vector<duckdb::LogicalType>& types, duckdb::vector<std::string>& names) {
+  auto binding = NewBinding(context, WithDuckDbErrors([&] { return BindCollection(context, input); }));
+  const std::vector<Column>& columns = binding->collection->columns();
+  for (size_t i = 0; i < columns.size() && !columns[i].is_hidden; ++i) {
+    types.push_back(ToLogicalType(columns[i].type));
+    names.push_back(binding->names[i]);
+  }
+  return binding;
+}
+
+duckdb::virtual_column_map_t HiddenColumns(ClientContext& /*context*/, duckdb::optional_ptr<FunctionData> data) {
+  const auto& binding = data->Cast<ScanBinding>();
+  const std::vector<Column>& columns = binding.collection->columns();
+  duckdb::virtual_column_map_t hidden;
+  hidden.emplace(duckdb::COLUMN_IDENTIFIER_EMPTY, duckdb::TableColumn("", duckdb::LogicalType::BOOLEAN));
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (!columns[i].is_hidden) continue;
+    hidden.emplace(HiddenColumnId(i), duckdb::TableColumn(binding.names[i], ToLogicalType(columns[i].type)));
+  }
+  return hidden;
+}
+
+void PushDownFilters(ClientContext& /*context*/, duckdb::LogicalGet& get, FunctionData* binding,
+                     duckdb::vector<unique_ptr<duckdb::Expression>>& conditions) {
+  binding->Cast<ScanBinding>().Absorb(get, conditions);
+}
+
+unique_ptr<duckdb::NodeStatistics> Cardinality(ClientContext& /*context*/, const FunctionData* data) {
+  constexpr double kFilterSelectivity = 0.2;  // DuckDB's own guess.
+  constexpr double kMostRows = 1e17;
+  const auto& binding = data->Cast<ScanBinding>();
+  const double rows = binding.collection->rows() * (binding.filters.empty() ? 1 : kFilterSelectivity);
+  return duckdb::make_uniq<duckdb::NodeStatistics>(static_cast<duckdb::idx_t>(std::ceil(std::min(rows, kMostRows))));
+}
+
+unique_ptr<duckdb::GlobalTableFunctionState> StartScan(ClientContext& context, duckdb::TableFunctionInitInput& input) {
+  const auto& binding = input.bind_data->Cast<ScanBinding>();
+  ScanPlan plan(context, binding);
+  std::vector<std::optional<size_t>> output_slots;
+  for (const duckdb::column_t id : input.column_ids) {
+    auto& slot = output_slots.emplace_back();
+    if (id != duckdb::COLUMN_IDENTIFIER_EMPTY) slot = plan.SlotOf(ColumnOfId(id));
+  }
+  if (input.filters) {
+    for (const auto& [position, filter] : input.filters->filters) {
+      plan.AddTableFilter(ColumnOfId(input.column_ids[position]), *filter);
+    }
+  }
+  auto state = WithDuckDbErrors([&] { return duckdb::make_uniq<RowScanState>(context, binding, std::move(plan)); });
+  state->output_slots = std::move(output_slots);
+  return state;
+}
+
+unique_ptr<duckdb::LocalTableFunctionState> StartThread(duckdb::ExecutionContext& context,
+                                                        duckdb::TableFunctionInitInput& input,
+                                                        duckdb::GlobalTableFunctionState* state) {
+  return duckdb::make_uniq<ScanThread>(context.client, state->Cast<RowScanState>(), input.op);
+}
+
+void ReadBatch(const RowScanState& state, BatchReader& reader, duckdb::DataChunk& output) {
+  while (!reader.NextBatch()) {
+    if (!reader.NextTile()) return;
+  }
+  for (size_t i = 0; i < state.output_slots.size(); ++i) {
+    const std::optional<size_t>& slot = state.output_slots[i];
+    if (!slot) {
+      output.data[i].SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
+      duckdb::ConstantVector::SetNull(output.data[i], true);
+    } else if (const duckdb::SelectionVector* passed = reader.passed()) {
+      output.data[i].Slice(reader.Column(*slot), *passed, reader.passed_count());
+    } else {
+      output.data[i].Reference(reader.Column(*slot));
+    }
+  }
+  output.SetCardinality(reader.passed_count());
+}
+
+void Read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
+  WithDuckDbErrors([&] {
+    ReadBatch(input.global_state->Cast<RowScanState>(), input.local_state->Cast<ScanThread>().reader, output);
+  });
+}
+
+duckdb::OperatorPartitionData TileNumber(ClientContext& /*context*/, duckdb::TableFunctionGetPartitionInput& input) {
+  return duckdb::OperatorPartitionData(input.local_state->Cast<ScanThread>().reader.tile().number);
+}
+
+duckdb::InsertionOrderPreservingMap<std::string> Describe(duckdb::TableFunctionToStringInput& input) {
+  const auto& binding = input.bind_data->Cast<ScanBinding>();
+  duckdb::InsertionOrderPreservingMap<std::string> description;
+  description["Function"] = duckdb::StringUtil::Upper(input.table_function.name);
+  description["Files"] = std::to_string(binding.collection->files().size());
+  std::vector<std::string> conditions;
+  conditions.reserve(binding.filters.size());
+  for (const ScanFilter& filter : binding.filters) conditions.push_back(filter.condition->ToString());
+  if (!conditions.empty()) description["Scan filters"] = Join(conditions, "\n");
+  return description;
+}
+
+// DuckDB tells two scans apart by what they serialise, and copies a plan that way. Without the filters in it, two
+// differently filtered scans of one source would be taken for one.
+void Serialize(duckdb::Serializer& serializer, duckdb::optional_ptr<FunctionData> data,
+               const duckdb::TableFunction& /*function*/) {
+  const auto& binding = data->Cast<ScanBinding>();
+  serializer.WriteProperty(100, "key", binding.key);
+  serializer.WriteList(101, "filters", binding.filters.size(), [&](duckdb::Serializer::List& list, duckdb::idx_t i) {
+    list.WriteObject([&](duckdb::Serializer& object) {
+      object.WriteProperty(100, "condition", binding.filters[i].condition);
+      object.WriteProperty(101, "is_hint", binding.filters[i].is_hint);
+    });
+  });
+}
+
+unique_ptr<FunctionData> Deserialize(duckdb::Deserializer& deserializer, duckdb::TableFunction& /*function*/) {
+  auto& context = deserializer.Get<ClientContext&>();
+  const auto key = deserializer.ReadProperty<std::string>(100, "key");
+  const auto& collections = StatementState::Of(context).collections;
+  if (!collections.contains(key)) throw duckdb::SerializationException("a scan cannot outlive its statement");
+  auto binding = NewBinding(context, {key, collections.at(key)});
+  deserializer.ReadList(101, "filters", [&](duckdb::Deserializer::List& list, duckdb::idx_t /*index*/) {
+    list.ReadObject([&](duckdb::Deserializer& object) {
+      ScanFilter& filter = binding->filters.emplace_back();
+      filter.condition = object.ReadProperty<unique_ptr<duckdb::Expression>>(100, "condition");
+      filter.is_hint = object.ReadProperty<bool>(101, "is_hint");
+    });
+  });
+  return binding;
+}
+
+}  // namespace
+
+duckdb::TableFunctionSet ReadFunction(const Format& format) {
+  duckdb::TableFunction function(std::format("read_{}", format.name), {}, Read, Bind, StartScan, StartThread);
+  function.projection_pushdown = true;
+  function.filter_pushdown = true;  // For the filters that joins and top-N make while the query runs.
+  function.pushdown_complex_filter = PushDownFilters;
+  function.get_virtual_columns = HiddenColumns;
+  function.cardinality = Cardinality;
+  function.get_partition_data = TileNumber;
+  function.table_scan_progress = ScanProgress;
+  function.to_string = Describe;
+  function.serialize = Serialize;
+  function.deserialize = Deserialize;
+  return WithReaderArguments(std::move(function), format);
+}
+
+}  // namespace beacon
