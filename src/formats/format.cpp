@@ -5,6 +5,7 @@
 
 #include "array/codecs/byte_reader.h"
 #include "common/text.h"
+#include "formats/hdf5/hdf5.h"
 #include "formats/metadata_reader.h"
 #include "formats/netcdf3/netcdf3.h"
 
@@ -37,6 +38,7 @@ Dataset OpenBySignature(MetadataReader& reader) {
   constexpr uint64_t kSniffed = 32;
   const std::string_view start = AsText(reader.Read(0, std::min(kSniffed, reader.file()->size())));
   if (start.starts_with("CDF")) return netcdf3::Open(reader);
+  if (std::optional<Dataset> dataset = hdf5::Open(reader)) return std::move(*dataset);
   throw Error("not a netCDF file: {}", DescribeOtherFile(start));
 }
 
