@@ -55,6 +55,7 @@ Dataset OpenNetcdf(const Store& store, const FileInfo& info) {
 std::span<const Format> Formats() {
   static const std::array formats{
       Format{.name = "netcdf", .extensions = {".nc", ".nc4", ".nc3", ".nc5", ".cdf", ".netcdf"}, .open = OpenNetcdf},
+      Format{.name = "hdf5", .extensions = {".h5", ".hdf5", ".he5", ".hdf"}, .open = OpenNetcdf},
   };
   return formats;
 }
