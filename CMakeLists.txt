@@ -62,6 +62,8 @@ beacon_layer(array beacon_storage ext::deflate ext::zstd ext::lz4 ext::blosc ext
 beacon_layer(formats beacon_array)
 beacon_layer(cf beacon_array)
 beacon_layer(scan beacon_cf beacon_formats)
+# Nothing reads errno or the floating-point flags after arithmetic, and keeping them stops loops from being vectorised.
+target_compile_options(beacon_scan PRIVATE -fno-math-errno -fno-trapping-math)
 beacon_layer(sql beacon_scan ext::duckdb)
 target_precompile_headers(beacon_sql PRIVATE src/sql/precompiled.h)
 if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "ccache$")

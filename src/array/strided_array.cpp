@@ -130,7 +130,6 @@ void StridedArray::Read(const Box& box, ReadContext& context, Block& out) const 
   const MutableBytes elements = out.elements.Reset(CellCount(box.extent) * element_size());
   Runs(*this, layout_, box).Read(file_, context, elements.data());
   if (layout_.byte_order != std::endian::native) SwapBytes(elements, element_size());
-  ++context.counts.chunks;
 }
 
 }  // namespace beacon

@@ -4,6 +4,9 @@
 #include <cstring>
 #include <type_traits>
 
+#include "array/codecs/simd.h"
+#include "common/vectorized.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cf/decode_kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -67,17 +70,6 @@ bool MaskMissing(const Encoding& encoding, const uint8_t* stored, size_t count, 
   });
 }
 
-// The compiler vectorises this loop for each target.
-template <typename T>
-void UnpackLoop(const T* HWY_RESTRICT elements, size_t count, Packing packing, double* HWY_RESTRICT values) {
-  for (size_t i = 0; i < count; ++i) values[i] = (static_cast<double>(elements[i]) * packing.scale) + packing.offset;
-}
-
-void Unpack(ElementType type, Packing packing, const uint8_t* stored, size_t count, double* values) {
-  VisitNumber(type,
-              [&]<typename T>(T) HWY_ATTR { UnpackLoop(reinterpret_cast<const T*>(stored), count, packing, values); });
-}
-
 }  // namespace
 }  // namespace beacon::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -86,14 +78,18 @@ HWY_AFTER_NAMESPACE();
 namespace beacon {
 
 HWY_EXPORT(MaskMissing);
-HWY_EXPORT(Unpack);
 
 bool MaskMissingElements(const Encoding& encoding, const uint8_t* stored, size_t count, uint64_t* validity) {
   return HWY_DYNAMIC_DISPATCH(MaskMissing)(encoding, stored, count, validity);
 }
 
 void UnpackElements(ElementType type, Packing packing, const uint8_t* stored, size_t count, double* values) {
-  HWY_DYNAMIC_DISPATCH(Unpack)(type, packing, stored, count, values);
+  VisitNumber(type, [&]<typename T>(T) {
+    Vectorized([=, elements = reinterpret_cast<const T*>(stored)] {
+      for (size_t i = 0; i < count; ++i)
+        values[i] = (static_cast<double>(elements[i]) * packing.scale) + packing.offset;
+    });
+  });
 }
 
 }  // namespace beacon

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "array/array.h"
+#include "common/vectorized.h"
 
 namespace beacon {
 
@@ -58,6 +59,18 @@ class Broadcast {
   }
 
   void ValuesOf(uint64_t first_row, std::span<uint32_t> values) const;
+
+  // Writes the value of each of the given rows. If there is only one value, the rows need not lie within the tile.
+  template <typename T>
+  void Spread(const T* values, uint64_t first_row, uint64_t count, T* out) const {
+    ForEachRun(first_row, count, [&](uint64_t done, uint64_t value, uint64_t length) {
+      if (steps_within_run()) {
+        std::copy_n(values + value, length, out + done);
+      } else {
+        Vectorized([run = out + done, length, same = values[value]] { std::fill_n(run, length, same); });
+      }
+    });
+  }
 
  private:
   // Each level at least doubles the rows, which fit in 64 bits.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "scan/tiler.h"
 
@@ -45,17 +44,6 @@ class Pruner {
  public:
   Pruner(const std::shared_ptr<FileScan>& file, PredicateEvaluator& evaluator)
       : file_(file), grid_(file->table->shape()), evaluator_(evaluator) {}
-
-  // The axes along which the predicate's value can change.
-  std::vector<size_t> AxesOf(const Predicate& predicate) const {
-    std::set<size_t> axes;
-    for (const size_t slot : predicate.slots) {
-      for (const size_t axis : file_->fields[slot].axes) {
-        if (grid_[axis] > 1) axes.insert(axis);
-      }
-    }
-    return {axes.begin(), axes.end()};
-  }
 
   Shape SizesOf(const std::vector<size_t>& axes) const {
     Shape sizes(axes.size());
@@ -160,7 +148,7 @@ bool Prune(const std::shared_ptr<FileScan>& file, std::span<const Predicate> pre
   // Those on the fewest cells first: they may leave nothing to read for the others.
   std::multimap<uint64_t, std::pair<size_t, std::vector<size_t>>> by_cells;
   for (size_t i = 0; i < predicates.size(); ++i) {
-    std::vector<size_t> axes = pruner.AxesOf(predicates[i]);
+    std::vector<size_t> axes = file->AxesOf(predicates[i].slots);
     const uint64_t cells = CellCount(pruner.SizesOf(axes));
     by_cells.emplace(cells, std::pair(i, std::move(axes)));
   }

@@ -14,8 +14,25 @@ FileScan::FileScan(size_t number, std::string path, std::shared_ptr<const Table>
 
 FileScan::~FileScan() { ReleaseFiles(*table); }
 
+std::vector<size_t> FileScan::AxesOf(const std::vector<size_t>& slots) const {
+  std::vector<size_t> axes;
+  for (const size_t slot : slots) {
+    std::ranges::copy_if(fields[slot].axes, std::back_inserter(axes),
+                         [&](size_t axis) { return table->shape()[axis] > 1; });
+  }
+  std::ranges::sort(axes);
+  axes.erase(std::ranges::unique(axes).begin(), axes.end());
+  return axes;
+}
+
 Tile::Tile(std::shared_ptr<const FileScan> file, Selection selection)
     : file(std::move(file)), selection(std::move(selection)), shape(ShapeOf(this->selection)), rows(CellCount(shape)) {}
+
+Tile Tile::OnAxes(const std::vector<size_t>& axes) const {
+  Selection places(selection.size(), IndexSet({0, 1}));
+  for (const size_t axis : axes) places[axis] = selection[axis];
+  return {file, std::move(places)};
+}
 
 bool TileElements::Load(const Tile& tile, size_t slot, ReadContext& context) {
   const Field& field = tile.file->fields[slot];

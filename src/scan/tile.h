@@ -25,6 +25,9 @@ struct FileScan {
   FileScan& operator=(const FileScan&) = delete;
   ~FileScan();
 
+  // The axes along which the values of these slots can change, in ascending order.
+  std::vector<size_t> AxesOf(const std::vector<size_t>& slots) const;
+
   size_t number;
   std::string path;
   std::shared_ptr<const Table> table;
@@ -44,6 +47,9 @@ struct FileScan {
 struct Tile {
   Tile() = default;
   Tile(std::shared_ptr<const FileScan> file, Selection selection);
+
+  // The tile with only index 0 on every other axis.
+  Tile OnAxes(const std::vector<size_t>& axes) const;
 
   std::shared_ptr<const FileScan> file;
   Selection selection;

@@ -8,6 +8,7 @@
 #include "duckdb/parser/tableref/table_function_ref.hpp"
 #include "formats/format.h"
 #include "sql/arrays/listing_functions.h"
+#include "sql/arrays/plan_rules.h"
 #include "sql/arrays/read_function.h"
 #include "sql/arrays/scan_plan.h"
 #include "storage/store.h"
@@ -41,6 +42,7 @@ void RegisterArrayFunctions(duckdb::ExtensionLoader& loader) {
   }
   loader.RegisterFunction(ListGridsFunction());
   auto& config = duckdb::DBConfig::GetConfig(loader.GetDatabaseInstance());
+  RegisterPlanRules(config);
   config.replacement_scans.emplace_back(ReadByEnding);
   config.AddExtensionOption(kPruningSetting, "Skip the files and chunks that a filter rules out",
                             duckdb::LogicalType::BOOLEAN, duckdb::Value::BOOLEAN(true));

@@ -1,122 +1,79 @@
 #include "sql/arrays/batch_reader.h"
 
-#include <algorithm>
-
 #include "common/error.h"
-#include "duckdb/common/error_data.hpp"
 
 namespace beacon {
 
-BatchReader::BatchReader(duckdb::ClientContext& context, const ScanPlan& plan, Scan& scan, Runtime& runtime)
-    : context_(context),
-      plan_(plan),
+BatchReader::BatchReader(duckdb::ClientContext& client, const ScanPlan& plan, Scan& scan, Runtime& runtime)
+    : plan_(plan),
       scan_(scan),
       runtime_(runtime),
       reservation_(runtime),
       reading_(&scan.cache()),
-      tests_(plan.request().predicates.size()),
-      is_filled_(plan.slot_types().size()) {
-  const duckdb::vector<duckdb::LogicalType>& types = plan.slot_types();
-  columns_.reserve(types.size());
-  for (size_t slot = 0; slot < types.size(); ++slot) columns_.emplace_back(slot, types[slot]);
-  if (!types.empty()) batch_.Initialize(context, types);
-}
+      rows_(plan.slot_types(), reading_),
+      axes_(plan.slot_types(), reading_),
+      terms_{client, rows_, axes_},
+      tests_(plan.request().predicates.size()) {}
 
 bool BatchReader::NextTile() {
-  tile_ = {};
-  std::optional<Tile> tile = scan_.Next(*this);
-  if (!tile) {
-    StartTile({});
-    return false;
-  }
-  StartTile(std::move(*tile));
+  rows_.StartTile({});
+  std::optional<Tile> next = scan_.Next(*this);
+  axes_.StartTile({});
+  if (!next) return false;
+  rows_.StartTile(std::move(*next));
+  const Tile& tile = rows_.tile();
   try {
-    reservation_.GrowTo(TileBytes(tile_));
+    reservation_.GrowTo(TileBytes(tile));
   } catch (const duckdb::OutOfMemoryException&) {
-    throw Error("{}: its chunks need {} MiB a thread, which the memory limit does not leave", tile_.file->path,
-                TileBytes(tile_) >> 20);
+    throw Error("{}: its chunks need {} MiB a thread, which the memory limit does not leave", tile.file->path,
+                TileBytes(tile) >> 20);
   }
-  const std::vector<CellMask>& masks = tile_.file->masks;
-  masks_.resize(masks.size());
-  for (size_t i = 0; i < masks.size(); ++i) masks_[i].Load(tile_, masks[i], reading_);
+  masks_.resize(tile.file->masks.size());
+  for (size_t i = 0; i < masks_.size(); ++i) masks_[i].Load(tile, tile.file->masks[i], reading_);
   return true;
 }
 
 bool BatchReader::NextBatch() {
-  while (StartBatch()) {
-    for (const TileElements& mask : masks_) ApplyMask(mask);
-    for (const size_t predicate : tile_.file->row_predicates) {
-      if (passed_count_ != 0) ApplyPredicate(predicate);
+  constexpr uint64_t kBatchesBetweenRefreshes = 16;
+  while (rows_.NextBatch()) {
+    runtime_.CheckCancelled();
+    const size_t count = rows_.size();
+    passed_ = AllRows();
+    for (const TileElements& mask : masks_) {
+      RowMask& spread = passed_ == AllRows() ? all_masks_ : one_mask_;
+      mask.broadcast().Spread(mask.data(), rows_.first_row(), count, spread.data());
+      passed_ = Both(passed_, spread.data(), count, all_masks_);
     }
-    if (passed_count_ != 0) return true;
+    for (const size_t predicate : rows_.tile().file->row_predicates) {
+      if (!AnyRow(passed_, count)) break;
+      Test& test = TestOf(predicate, rows_.batch_serial() % kBatchesBetweenRefreshes == 0);
+      if (!test.on_rows) test.on_rows = CompileCondition(terms_, *test.condition);
+      passed_ = test.on_rows->Filter(passed_);
+    }
+    if (AnyRow(passed_, count)) return true;
   }
   return false;
 }
 
-duckdb::Vector& BatchReader::Column(size_t slot) {
-  if (is_filled_[slot] == 0) columns_[slot].Read(tile_, first_row_, batch_.size(), reading_, batch_.data[slot]);
-  is_filled_[slot] = 1;
-  return batch_.data[slot];
+BatchReader::Test& BatchReader::TestOf(size_t predicate, bool refresh) {
+  Test& test = tests_[predicate];
+  if (!test.condition || (refresh && plan_.IsChanging(predicate))) {
+    auto condition = plan_.ConditionNow(predicate);
+    if (!test.condition || !condition->Equals(*test.condition)) test = {std::move(condition)};
+  }
+  return test;
 }
 
 bool BatchReader::Evaluate(size_t predicate, const Tile& tile, std::span<uint8_t> keep) {
-  if (plan_.IsChanging(predicate)) tests_[predicate].executor.reset();
-  std::ranges::fill(keep, 0);
-  StartTile(tile);
-  while (StartBatch()) {
-    for (const size_t slot : plan_.request().predicates[predicate].slots) Column(slot);
-    try {
-      ApplyPredicate(predicate);
-    } catch (const duckdb::Exception&) {
-      // The row that fails may be one that other conditions remove. If it is not, the rows will fail the same way.
-      tests_[predicate].executor.reset();
-      return false;
-    }
-    const duckdb::SelectionVector* rows = passed();
-    for (size_t i = 0; i < passed_count_; ++i) keep[first_row_ + (rows != nullptr ? rows->get_index(i) : i)] = 1;
-  }
-  return true;
-}
-
-void BatchReader::StartTile(Tile tile) {
-  tile_ = std::move(tile);
-  next_row_ = 0;
-  for (ColumnReader& column : columns_) column.StartTile();
-}
-
-bool BatchReader::StartBatch() {
-  if (next_row_ >= tile_.rows) return false;
-  runtime_.CheckCancelled();
-  first_row_ = next_row_;
-  passed_count_ = std::min<uint64_t>(STANDARD_VECTOR_SIZE, tile_.rows - first_row_);
-  next_row_ += passed_count_;
-  batch_.Reset();
-  batch_.SetCardinality(passed_count_);
-  std::ranges::fill(is_filled_, 0);
-  return true;
-}
-
-void BatchReader::ApplyMask(const TileElements& mask) {
-  mask.broadcast().ValuesOf(first_row_, {spare_.data(), batch_.size()});
-  const bool all_passed = passed() == nullptr;
-  size_t kept = 0;
-  for (size_t i = 0; i < passed_count_; ++i) {
-    const size_t row = all_passed ? i : passed_.data()[i];
-    passed_.data()[kept] = row;
-    kept += mask.data()[spare_.data()[row]];
-  }
-  passed_count_ = kept;
-}
-
-void BatchReader::ApplyPredicate(size_t predicate) {
-  Test& test = tests_[predicate];
-  if (!test.executor) {
-    test.condition = plan_.ConditionNow(predicate);
-    test.executor = duckdb::make_uniq<duckdb::ExpressionExecutor>(context_, *test.condition);
-  }
-  for (const size_t slot : plan_.request().predicates[predicate].slots) Column(slot);
-  passed_count_ = test.executor->SelectExpression(batch_, spare_, passed(), passed_count_);
-  std::swap(passed_, spare_);
+  Test& test = TestOf(predicate, true);
+  if (!test.on_axes) test.on_axes = std::make_unique<Formula>(terms_.client, *test.condition);
+  return test.on_axes->EvaluateTile(axes_, tile, [&](duckdb::Vector& result) {
+    runtime_.CheckCancelled();
+    result.Flatten(axes_.size());
+    const auto* truth = duckdb::FlatVector::GetData<bool>(result);
+    const duckdb::ValidityMask& validity = duckdb::FlatVector::Validity(result);
+    for (size_t i = 0; i < axes_.size(); ++i) keep[axes_.first_row() + i] = validity.RowIsValid(i) && truth[i] ? 1 : 0;
+  });
 }
 
 }  // namespace beacon

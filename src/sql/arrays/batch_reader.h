@@ -1,22 +1,23 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "duckdb/common/types/data_chunk.hpp"
-#include "duckdb/execution/expression_executor.hpp"
 #include "scan/scan.h"
-#include "sql/arrays/column_reader.h"
 #include "sql/arrays/scan_plan.h"
+#include "sql/arrays/terms/formula.h"
+#include "sql/arrays/terms/term.h"
+#include "sql/arrays/tile_columns.h"
 
 namespace beacon {
 
-// One thread's view of a scan: tile after tile, each in batches of rows that fit a DuckDB vector.
+// One thread's view of a scan: tile after tile, each in batches, with the rows that pass the filters.
 // A column is read only when a filter or the caller asks for it, so a tile in which no row passes costs little.
 class BatchReader final : private PredicateEvaluator {
  public:
-  BatchReader(duckdb::ClientContext& context, const ScanPlan& plan, Scan& scan, Runtime& runtime);
+  BatchReader(duckdb::ClientContext& client, const ScanPlan& plan, Scan& scan, Runtime& runtime);
   BatchReader(const BatchReader&) = delete;
   BatchReader& operator=(const BatchReader&) = delete;
   ~BatchReader() override = default;
@@ -27,47 +28,39 @@ class BatchReader final : private PredicateEvaluator {
   // Moves to the tile's next batch in which a row passes. False at the end of the tile.
   bool NextBatch();
 
-  const Tile& tile() const { return tile_; }
-  size_t passed_count() const { return passed_count_; }
-  // The rows of the batch that pass, or null if all do.
-  duckdb::SelectionVector* passed() { return passed_count_ == batch_.size() ? nullptr : &passed_; }
+  // The whole batch, and the mask of its rows that pass.
+  TileColumns& rows() { return rows_; }
+  const uint8_t* passed() const { return passed_; }
 
-  // A column of the whole batch, whichever rows pass.
-  duckdb::Vector& Column(size_t slot);
+  const TermContext& terms() const { return terms_; }
 
   // Adds what this thread has read to the scan's counts.
   void ReportCounts() { scan_.AddCounts(reading_.counts); }
 
  private:
+  // One predicate, in the forms that have been needed.
   struct Test {
     duckdb::unique_ptr<duckdb::Expression> condition;
-    duckdb::unique_ptr<duckdb::ExpressionExecutor> executor;
+    std::unique_ptr<Formula> on_axes;
+    std::unique_ptr<ConditionTerm> on_rows;
   };
 
   bool Evaluate(size_t predicate, const Tile& tile, std::span<uint8_t> keep) override;
-  void StartTile(Tile tile);
-  bool StartBatch();
-  void ApplyMask(const TileElements& mask);
-  void ApplyPredicate(size_t predicate);
+  Test& TestOf(size_t predicate, bool refresh);
 
-  duckdb::ClientContext& context_;
   const ScanPlan& plan_;
   Scan& scan_;
   Runtime& runtime_;
   Reservation reservation_;
   ReadContext reading_;
-  std::vector<ColumnReader> columns_;
+  TileColumns rows_;
+  TileColumns axes_;
+  TermContext terms_;
   std::vector<Test> tests_;
   std::vector<TileElements> masks_;
-
-  Tile tile_;
-  uint64_t first_row_ = 0;
-  uint64_t next_row_ = 0;
-  duckdb::DataChunk batch_;
-  std::vector<uint8_t> is_filled_;
-  duckdb::SelectionVector passed_{STANDARD_VECTOR_SIZE};
-  duckdb::SelectionVector spare_{STANDARD_VECTOR_SIZE};
-  size_t passed_count_ = 0;
+  RowMask one_mask_;
+  RowMask all_masks_;
+  const uint8_t* passed_ = nullptr;
 };
 
 }  // namespace beacon

@@ -35,6 +35,19 @@ duckdb::LogicalType ToLogicalType(ColumnType type) {
   return type.is_list ? duckdb::LogicalType::LIST(value) : value;
 }
 
+ElementType ElementTypeOf(const duckdb::LogicalType& type) {
+  for (uint8_t i = 0; i <= static_cast<uint8_t>(ElementType::kBool); ++i) {
+    if (ToLogicalType({static_cast<ValueType>(i)}).InternalType() == type.InternalType())
+      return static_cast<ElementType>(i);
+  }
+  throw Error("{} is not a plain number", type.ToString());
+}
+
+bool IsSettingOn(duckdb::ClientContext& context, const std::string& name) {
+  duckdb::Value value;
+  return context.TryGetCurrentSetting(name, value) && !value.IsNull() && value.GetValue<bool>();
+}
+
 void ThrowAsDuckDbError(const Error& error) { throw duckdb::InvalidInputException(ToValidUtf8(error.what())); }
 
 ContextRuntime::ContextRuntime(duckdb::ClientContext& context)

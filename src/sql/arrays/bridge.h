@@ -13,6 +13,11 @@ namespace beacon {
 
 duckdb::LogicalType ToLogicalType(ColumnType type);
 
+// How a number, a boolean or a timestamp of 64 bits or fewer is stored.
+ElementType ElementTypeOf(const duckdb::LogicalType& type);
+
+bool IsSettingOn(duckdb::ClientContext& context, const std::string& name);
+
 [[noreturn]] void ThrowAsDuckDbError(const Error& error);
 
 // Runs `work` and passes an Error on as the kind of exception that fails one query and harms nothing else.

@@ -74,8 +74,7 @@ void DecodeElements(const Encoding& encoding, const uint8_t* stored, size_t coun
 
 }  // namespace
 
-void ColumnReader::Read(const Tile& tile, uint64_t first_row, size_t count, ReadContext& context, Vector& out) {
-  if (!is_loaded_) Load(tile, context);
+void ColumnReader::Read(const Tile& tile, uint64_t first_row, size_t count, Vector& out) {
   const Broadcast& broadcast = elements_.broadcast();
   if (constant_) {
     out.Reference(*constant_);
@@ -111,7 +110,6 @@ void ColumnReader::Load(const Tile& tile, ReadContext& context) {
       dictionary_ = std::move(dictionary);
     }
   }
-  is_loaded_ = true;
 }
 
 void ColumnReader::Decode(const Tile& tile, uint64_t first, size_t count, Vector& out) {

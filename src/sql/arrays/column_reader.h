@@ -14,19 +14,19 @@ class ColumnReader {
  public:
   ColumnReader(size_t slot, duckdb::LogicalType type) : slot_(slot), type_(std::move(type)) {}
 
-  // Call it before reading from another tile. Nothing is read until a row is asked for.
-  void StartTile() { is_loaded_ = false; }
+  // Reads the slot's elements for a tile; call it before Read.
+  void Load(const Tile& tile, ReadContext& context);
 
   // `out` is a flat vector with room for `count` rows.
-  void Read(const Tile& tile, uint64_t first_row, size_t count, ReadContext& context, duckdb::Vector& out);
+  void Read(const Tile& tile, uint64_t first_row, size_t count, duckdb::Vector& out);
+
+  const TileElements& elements() const { return elements_; }
 
  private:
-  void Load(const Tile& tile, ReadContext& context);
   void Decode(const Tile& tile, uint64_t first, size_t count, duckdb::Vector& out);
 
   size_t slot_;
   duckdb::LogicalType type_;
-  bool is_loaded_ = false;
   TileElements elements_;
   std::optional<size_t> constant_file_;
   duckdb::unique_ptr<duckdb::Vector> constant_;

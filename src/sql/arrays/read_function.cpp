@@ -1,5 +1,6 @@
 #include "sql/arrays/read_function.h"
 
+#include <atomic>
 #include <cmath>
 #include <format>
 
@@ -100,18 +101,22 @@ void ReadBatch(const RowScanState& state, BatchReader& reader, duckdb::DataChunk
   while (!reader.NextBatch()) {
     if (!reader.NextTile()) return;
   }
+  TileColumns& rows = reader.rows();
+  const size_t count = CountRows(reader.passed(), rows.size());
+  duckdb::SelectionVector passed;
+  if (count != rows.size()) {
+    passed.Initialize(rows.size());
+    ListRows(reader.passed(), rows.size(), passed.data());
+  }
   for (size_t i = 0; i < state.output_slots.size(); ++i) {
-    const std::optional<size_t>& slot = state.output_slots[i];
-    if (!slot) {
+    if (const std::optional<size_t>& slot = state.output_slots[i]) {
+      output.data[i].Slice(rows.Column(*slot), passed, count);
+    } else {
       output.data[i].SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
       duckdb::ConstantVector::SetNull(output.data[i], true);
-    } else if (const duckdb::SelectionVector* passed = reader.passed()) {
-      output.data[i].Slice(reader.Column(*slot), *passed, reader.passed_count());
-    } else {
-      output.data[i].Reference(reader.Column(*slot));
     }
   }
-  output.SetCardinality(reader.passed_count());
+  output.SetCardinality(count);
 }
 
 void Read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
@@ -121,7 +126,7 @@ void Read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, duckdb:
 }
 
 duckdb::OperatorPartitionData TileNumber(ClientContext& /*context*/, duckdb::TableFunctionGetPartitionInput& input) {
-  return duckdb::OperatorPartitionData(input.local_state->Cast<ScanThread>().reader.tile().number);
+  return duckdb::OperatorPartitionData(input.local_state->Cast<ScanThread>().reader.rows().tile().number);
 }
 
 duckdb::InsertionOrderPreservingMap<std::string> Describe(duckdb::TableFunctionToStringInput& input) {
@@ -136,8 +141,8 @@ duckdb::InsertionOrderPreservingMap<std::string> Describe(duckdb::TableFunctionT
   return description;
 }
 
-// DuckDB tells two scans apart by what they serialise, and copies a plan that way. Without the filters in it, two
-// differently filtered scans of one source would be taken for one.
+// DuckDB copies a plan by serialising it, and stores the rows of subplans that serialise alike. A number that is new
+// each time keeps two scans apart, whatever their filters.
 void Serialize(duckdb::Serializer& serializer, duckdb::optional_ptr<FunctionData> data,
                const duckdb::TableFunction& /*function*/) {
   const auto& binding = data->Cast<ScanBinding>();
@@ -148,6 +153,8 @@ void Serialize(duckdb::Serializer& serializer, duckdb::optional_ptr<FunctionData
       object.WriteProperty(101, "is_hint", binding.filters[i].is_hint);
     });
   });
+  static std::atomic<uint64_t> next_number = 0;
+  serializer.WriteProperty<uint64_t>(102, "number", next_number++);
 }
 
 unique_ptr<FunctionData> Deserialize(duckdb::Deserializer& deserializer, duckdb::TableFunction& /*function*/) {
@@ -163,6 +170,7 @@ unique_ptr<FunctionData> Deserialize(duckdb::Deserializer& deserializer, duckdb:
       filter.is_hint = object.ReadProperty<bool>(101, "is_hint");
     });
   });
+  deserializer.ReadProperty<uint64_t>(102, "number");
   return binding;
 }
 

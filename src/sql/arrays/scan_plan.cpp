@@ -11,6 +11,7 @@
 #include "duckdb/planner/filter/optional_filter.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
 #include "sql/arrays/bridge.h"
+#include "sql/arrays/terms/formula.h"
 
 namespace beacon {
 namespace {
@@ -57,6 +58,14 @@ bool HasDynamicFilter(const duckdb::TableFilter& filter) {
   }
 }
 
+void ForEachConjunct(const duckdb::TableFilter& filter, const std::function<void(const duckdb::TableFilter&)>& visit) {
+  if (filter.filter_type != TableFilterType::CONJUNCTION_AND) {
+    visit(filter);
+    return;
+  }
+  for (const auto& part : filter.Cast<duckdb::ConjunctionAndFilter>().child_filters) ForEachConjunct(*part, visit);
+}
+
 }  // namespace
 
 unique_ptr<duckdb::FunctionData> ScanBinding::Copy() const {
@@ -96,9 +105,8 @@ size_t ColumnOfId(duckdb::column_t id) { return duckdb::IsVirtualColumn(id) ? id
 ScanPlan::ScanPlan(duckdb::ClientContext& context, const ScanBinding& binding) : collection_(*binding.collection) {
   request_.prune = IsSettingOn(context, kPruningSetting);
   for (const ScanFilter& filter : binding.filters) {
-    Predicate predicate{.is_hint = filter.is_hint};
-    conditions_.push_back({OverSlots(*filter.condition, predicate.slots)});
-    request_.predicates.push_back(std::move(predicate));
+    const Condition& condition = conditions_.emplace_back(OverSlots(*filter.condition));
+    request_.predicates.push_back({SlotsOf(*condition.expression), filter.is_hint});
   }
 }
 
@@ -111,30 +119,30 @@ size_t ScanPlan::SlotOf(size_t column) {
   return slot->second;
 }
 
-unique_ptr<Expression> ScanPlan::OverSlots(const Expression& expression, std::vector<size_t>& slots) {
+unique_ptr<Expression> ScanPlan::OverSlots(const Expression& expression) {
   unique_ptr<Expression> copy = expression.Copy();
   ExpressionIterator::VisitExpressionMutable<BoundReferenceExpression>(
       copy, [&](BoundReferenceExpression& reference, unique_ptr<Expression>& /*place*/) {
         reference.index = SlotOf(reference.index);
-        if (std::ranges::find(slots, reference.index) == slots.end()) slots.push_back(reference.index);
       });
   return copy;
 }
 
 void ScanPlan::AddTableFilter(size_t column, const duckdb::TableFilter& filter) {
-  if (filter.filter_type == TableFilterType::CONJUNCTION_AND) {
-    for (const auto& child : filter.Cast<duckdb::ConjunctionAndFilter>().child_filters) AddTableFilter(column, *child);
-    return;
-  }
   const size_t slot = SlotOf(column);
-  Condition condition{duckdb::make_uniq<BoundReferenceExpression>(slot_types_[slot], slot)};
-  if (HasDynamicFilter(filter)) {
-    condition.changing = &filter;
-  } else {
-    condition.expression = filter.ToExpression(*condition.expression);
-  }
-  conditions_.push_back(std::move(condition));
-  request_.predicates.push_back({{slot}, filter.filter_type == TableFilterType::OPTIONAL_FILTER});
+  ForEachConjunct(filter, [&](const duckdb::TableFilter& part) {
+    const bool is_optional = part.filter_type == TableFilterType::OPTIONAL_FILTER;
+    if (is_optional && !request_.prune) return;
+    Condition& condition =
+        conditions_.emplace_back(duckdb::make_uniq<BoundReferenceExpression>(slot_types_[slot], slot));
+    if (HasDynamicFilter(part)) {
+      condition.changing = &part;
+    } else {
+      condition.expression = part.ToExpression(*condition.expression);
+    }
+    // A top-N's bound soon lets almost no row pass, so it is worth testing on the rows too.
+    request_.predicates.push_back({{slot}, is_optional && condition.changing == nullptr});
+  });
 }
 
 unique_ptr<Expression> ScanPlan::ConditionNow(size_t predicate) const {
@@ -142,9 +150,19 @@ unique_ptr<Expression> ScanPlan::ConditionNow(size_t predicate) const {
   return IsChanging(predicate) ? condition.changing->ToExpression(*condition.expression) : condition.expression->Copy();
 }
 
-bool IsSettingOn(duckdb::ClientContext& context, const std::string& name) {
-  duckdb::Value value;
-  return context.TryGetCurrentSetting(name, value) && !value.IsNull() && value.GetValue<bool>();
+ScanBinding* ScanBindingOf(duckdb::LogicalOperator& op) {
+  if (op.type != duckdb::LogicalOperatorType::LOGICAL_GET) return nullptr;
+  return dynamic_cast<ScanBinding*>(op.Cast<duckdb::LogicalGet>().bind_data.get());
+}
+
+void RemoveChangingFilters(duckdb::TableFilterSet& filters) {
+  duckdb::TableFilterSet kept;
+  for (auto& [column, filter] : filters.filters) {
+    ForEachConjunct(*filter, [&](const duckdb::TableFilter& part) {
+      if (!HasDynamicFilter(part)) kept.PushFilter(duckdb::ColumnIndex(column), part.Copy());
+    });
+  }
+  filters = std::move(kept);
 }
 
 bool IsRepeatable(const Expression& expression) {

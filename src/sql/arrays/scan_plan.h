@@ -45,8 +45,8 @@ class ScanPlan {
   // The slot of one of the collection's columns, which is added if need be.
   size_t SlotOf(size_t column);
 
-  // A copy of an expression over the collection's columns, over slots; `slots` receives those that it reads.
-  duckdb::unique_ptr<duckdb::Expression> OverSlots(const duckdb::Expression& expression, std::vector<size_t>& slots);
+  // A copy of an expression over the collection's columns, over slots.
+  duckdb::unique_ptr<duckdb::Expression> OverSlots(const duckdb::Expression& expression);
 
   // Adds a filter that a join or a top-N has made for the column. It must outlive the plan.
   void AddTableFilter(size_t column, const duckdb::TableFilter& filter);
@@ -73,7 +73,11 @@ class ScanPlan {
 
 inline constexpr const char* kPruningSetting = "beacon_pruning";
 
-bool IsSettingOn(duckdb::ClientContext& context, const std::string& name);
+// Null unless `op` is a call of one of our readers.
+ScanBinding* ScanBindingOf(duckdb::LogicalOperator& op);
+
+// Removes the filters that a top-N tightens while the query runs.
+void RemoveChangingFilters(duckdb::TableFilterSet& filters);
 
 // Whether the value depends on nothing but the columns, so that it may be computed once for many rows.
 bool IsRepeatable(const duckdb::Expression& expression);

@@ -1,0 +1,66 @@
+#include "sql/arrays/tile_columns.h"
+
+#include <algorithm>
+
+#include "cf/decode.h"
+
+namespace beacon {
+
+TileColumns::Slot::Slot(size_t slot, const duckdb::LogicalType& type)
+    : reader(slot, type), cache(duckdb::Allocator::DefaultAllocator(), type), vector(cache) {}
+
+void TileColumns::StartTile(Tile tile) {
+  tile_ = std::move(tile);
+  ++tile_serial_;
+  first_row_ = 0;
+  size_ = 0;
+}
+
+bool TileColumns::NextBatch() {
+  first_row_ += size_;
+  size_ = std::min<uint64_t>(kBatchRows, tile_.rows - first_row_);
+  ++batch_serial_;
+  return size_ != 0;
+}
+
+TileColumns::Slot& TileColumns::Loaded(size_t slot) {
+  if (!slots_[slot]) slots_[slot] = std::make_unique<Slot>(slot, types_[slot]);
+  Slot& loaded = *slots_[slot];
+  if (loaded.tile_serial != tile_serial_) loaded.reader.Load(tile_, reading_);
+  loaded.tile_serial = tile_serial_;
+  return loaded;
+}
+
+duckdb::Vector& TileColumns::Column(size_t slot) {
+  Slot& column = Loaded(slot);
+  if (column.vector_serial != batch_serial_) {
+    column.vector.ResetFromCache(column.cache);
+    column.reader.Read(tile_, first_row_, size_, column.vector);
+    column.vector_serial = batch_serial_;
+  }
+  return column.vector;
+}
+
+const Numbers* TileColumns::Stored(size_t slot) {
+  const Field& field = tile_.file->fields[slot];
+  const Encoding& encoding = field.encoding;
+  if (!field.array || encoding.time || encoding.type == ValueType::kText) return nullptr;
+  Slot& column = Loaded(slot);
+  const TileElements& elements = column.reader.elements();
+  if (!elements.broadcast().is_identity()) return nullptr;
+  if (column.stored_serial != batch_serial_) {
+    column.stored_serial = batch_serial_;
+    column.stored = {.type = encoding.stored,
+                     .data = elements.data() + (first_row_ * encoding.element_size),
+                     .packing = encoding.packing ? &*encoding.packing : nullptr};
+    std::array<uint64_t, kBatchRows / 64> validity;
+    if (FindMissing(encoding, column.stored.data, size_, validity.data())) {
+      if (!column.present) column.present = std::make_unique<RowMask>();
+      MaskOfBits(validity.data(), size_, *column.present);
+      column.stored.present = column.present->data();
+    }
+  }
+  return &column.stored;
+}
+
+}  // namespace beacon

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "duckdb/common/types/vector_cache.hpp"
+#include "scan/numbers.h"
+#include "scan/tile.h"
+#include "sql/arrays/column_reader.h"
+
+namespace beacon {
+
+static_assert(kBatchRows == STANDARD_VECTOR_SIZE);
+
+// The slots of one tile, a batch of rows at a time. A slot is read only when it is asked for.
+class TileColumns {
+ public:
+  // `types` and `reading` must outlive this.
+  TileColumns(const duckdb::vector<duckdb::LogicalType>& types, ReadContext& reading)
+      : types_(types), reading_(reading), slots_(types.size()) {}
+
+  void StartTile(Tile tile);
+
+  // False at the end of the tile.
+  bool NextBatch();
+
+  const Tile& tile() const { return tile_; }
+  uint64_t first_row() const { return first_row_; }
+  size_t size() const { return size_; }
+  // These change with each tile and each batch.
+  uint64_t tile_serial() const { return tile_serial_; }
+  uint64_t batch_serial() const { return batch_serial_; }
+
+  duckdb::Vector& Column(size_t slot);
+
+  // The batch of a numeric slot that fills the tile, as it is stored. Null for any other.
+  const Numbers* Stored(size_t slot);
+
+ private:
+  struct Slot {
+    Slot(size_t slot, const duckdb::LogicalType& type);
+
+    ColumnReader reader;
+    duckdb::VectorCache cache;
+    duckdb::Vector vector;
+    Numbers stored;
+    std::unique_ptr<RowMask> present;
+    uint64_t tile_serial = 0;
+    uint64_t vector_serial = 0;
+    uint64_t stored_serial = 0;
+  };
+
+  Slot& Loaded(size_t slot);
+
+  const duckdb::vector<duckdb::LogicalType>& types_;
+  ReadContext& reading_;
+  std::vector<std::unique_ptr<Slot>> slots_;
+  Tile tile_;
+  uint64_t first_row_ = 0;
+  size_t size_ = 0;
+  uint64_t tile_serial_ = 0;
+  uint64_t batch_serial_ = 0;
+};
+
+}  // namespace beacon
