@@ -80,6 +80,7 @@ Collection::Collection(Source source, Runtime& runtime) : source_(std::move(sour
   for (const CollectionFile& file : files_) {
     if (seen.insert(file.schema).second) samples.push_back({file.schema, file.info.path});
     rows_ += static_cast<double>(file.rows);
+    bytes_ += file.info.size;
   }
   columns_ = MergeSchemas(samples);
 }

@@ -28,6 +28,7 @@ class Collection {
   const std::vector<CollectionFile>& files() const { return files_; }
   const std::vector<Column>& columns() const { return columns_; }
   double rows() const { return rows_; }
+  uint64_t bytes() const { return bytes_; }
 
   std::shared_ptr<const Table> TableOf(const CollectionFile& file) const;
 
@@ -40,6 +41,7 @@ class Collection {
   std::vector<CollectionFile> files_;
   std::vector<Column> columns_;
   double rows_ = 0;
+  uint64_t bytes_ = 0;
 };
 
 }  // namespace beacon

@@ -93,11 +93,8 @@ struct Merging {
   void Add(const ColumnInfo& info, const std::string& path) {
     column.is_hidden &= info.is_hidden;
     is_attribute &= info.kind == ColumnKind::kVariableAttribute || info.kind == ColumnKind::kGroupAttribute;
-    if (info.kind == ColumnKind::kIndex) {
-      if (index_in == nullptr) index_in = &path;
-      return;
-    }
-    is_stored = true;
+    if (info.kind == ColumnKind::kIndex && index_in == nullptr) index_in = &path;
+    is_stored |= info.kind != ColumnKind::kIndex;
     column.type.is_list |= info.type.is_list;
     if (info.kind != ColumnKind::kOmitted) types.try_emplace(info.type.value, &path);
     if (!info.problem.empty() && column.problem.empty()) {
@@ -110,13 +107,10 @@ struct Merging {
 
   Column Finish() {
     if (!types.empty()) Widen(types, column);
-    if (!is_stored) {
-      column.is_index = true;
-      column.type = {ValueType::kInt64};
-    } else if (index_in != nullptr) {
-      // Positions among degrees or metres would be wrong numbers.
-      column.notices.push_back(std::format("{}: '{}' is a dimension with no values there, so it is NULL, not an index",
-                                           *index_in, column.name));
+    if (is_stored && index_in != nullptr) {
+      column.notices = {
+          std::format("{}: '{}' has no values in this file, so here it is the 0-based index along that dimension",
+                      *index_in, column.name)};
     }
     return std::move(column);
   }

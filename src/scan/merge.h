@@ -14,7 +14,6 @@ struct Column {
   ColumnType type;
   bool is_hidden = false;
   bool is_file_path = false;
-  bool is_index = false;  // A dimension's index in every file that has the column.
   // For a query that uses the column: what to tell the user, and why it has to fail.
   std::vector<std::string> notices;
   std::string problem;

@@ -22,8 +22,7 @@ uint64_t ChunkCount(const Array& array) {
 Field FieldOf(const FileScan& file, const CollectionFile& entry, const Column& column) {
   if (column.is_file_path) return {.name = column.name, .attribute = &file.path_attribute};
   const ColumnInfo* info = entry.schema->Find(column.name);
-  if (info == nullptr || (info->kind == ColumnKind::kIndex && !column.is_index)) return {};
-  return file.table->FieldOf(*info);
+  return info != nullptr ? file.table->FieldOf(*info) : Field{};
 }
 
 }  // namespace
@@ -112,15 +111,13 @@ void Scan::Prepare(size_t number, PredicateEvaluator& evaluator, Pending& pendin
   pending.file = file;
 }
 
-void Scan::AddCounts(ReadCounts& counts) {
+void Scan::AddCounts(ReadCounts counts) {
   chunks_read_ += counts.chunks;
   bytes_read_ += counts.bytes;
-  counts = {};
 }
 
 ScanCounts Scan::counts() const {
-  uint64_t bytes = 0;
-  for (const CollectionFile& file : collection_->files()) bytes += file.info.size;
+  const uint64_t bytes = collection_->bytes();
   ScanCounts counts{.files_read = files_read_, .chunks_read = chunks_read_, .bytes_read = bytes_read_};
   counts.files_skipped = collection_->files().size() - counts.files_read;
   counts.chunks_skipped = std::max<uint64_t>(chunks_met_, counts.chunks_read) - counts.chunks_read;

@@ -43,8 +43,7 @@ class Scan {
   // Empty at the end. Tile numbers rise from call to call.
   std::optional<Tile> Next(PredicateEvaluator& evaluator);
 
-  // Adds a thread's counts to the scan's, and zeroes them.
-  void AddCounts(ReadCounts& counts);
+  void AddCounts(ReadCounts counts);
 
   ScanCounts counts() const;
   double progress() const { return rows_done_ / std::max(collection_->rows(), 1.0); }

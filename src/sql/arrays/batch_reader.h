@@ -34,8 +34,12 @@ class BatchReader final : private PredicateEvaluator {
 
   const TermContext& terms() const { return terms_; }
 
-  // Adds what this thread has read to the scan's counts.
-  void ReportCounts() { scan_.AddCounts(reading_.counts); }
+  // Adds what this thread has read to the scan's counts. False if that is nothing.
+  bool ReportCounts() {
+    const ReadCounts counts = std::exchange(reading_.counts, {});
+    if (counts.bytes != 0) scan_.AddCounts(counts);
+    return counts.bytes != 0;
+  }
 
  private:
   // One predicate, in the forms that have been needed.

@@ -94,7 +94,7 @@ unique_ptr<duckdb::GlobalTableFunctionState> StartScan(ClientContext& context, d
 unique_ptr<duckdb::LocalTableFunctionState> StartThread(duckdb::ExecutionContext& context,
                                                         duckdb::TableFunctionInitInput& input,
                                                         duckdb::GlobalTableFunctionState* state) {
-  return duckdb::make_uniq<ScanThread>(context.client, state->Cast<RowScanState>(), input.op);
+  return duckdb::make_uniq<ScanThread>(context.client, state->Cast<RowScanState>(), &context.thread, input.op);
 }
 
 void ReadBatch(const RowScanState& state, BatchReader& reader, duckdb::DataChunk& output) {
@@ -120,9 +120,9 @@ void ReadBatch(const RowScanState& state, BatchReader& reader, duckdb::DataChunk
 }
 
 void Read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
-  WithDuckDbErrors([&] {
-    ReadBatch(input.global_state->Cast<RowScanState>(), input.local_state->Cast<ScanThread>().reader, output);
-  });
+  auto& thread = input.local_state->Cast<ScanThread>();
+  WithDuckDbErrors([&] { ReadBatch(input.global_state->Cast<RowScanState>(), thread.reader, output); });
+  thread.UpdateProfile(output.size() == 0);
 }
 
 duckdb::OperatorPartitionData TileNumber(ClientContext& /*context*/, duckdb::TableFunctionGetPartitionInput& input) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mutex>
+#include <atomic>
 
 #include "duckdb/function/table_function.hpp"
 #include "scan/scan.h"
@@ -20,25 +20,27 @@ struct ScanState : duckdb::GlobalTableFunctionState {
   ContextRuntime runtime;
   ScanPlan plan;
   Scan scan;
-  std::mutex profiling;
+  std::atomic<size_t> reading_threads = 0;  // Counted only for a profile.
 };
 
 // One thread of that execution.
 class ScanThread : public duckdb::LocalTableFunctionState {
  public:
-  ScanThread(duckdb::ClientContext& context, ScanState& state, duckdb::optional_ptr<const duckdb::PhysicalOperator> op);
-  ScanThread(const ScanThread&) = delete;
-  ScanThread& operator=(const ScanThread&) = delete;
-  ~ScanThread() override;
+  // `op` is the operator in whose profile the counts belong, if any.
+  ScanThread(duckdb::ClientContext& client, ScanState& state, duckdb::ThreadContext* thread = nullptr,
+             duckdb::optional_ptr<const duckdb::PhysicalOperator> op = nullptr);
+
+  // Call it whenever the table function returns.
+  void UpdateProfile(bool has_read_all);
 
   BatchReader reader;
 
  private:
-  void AddCountsToProfile();
-
-  duckdb::ClientContext& context_;
   ScanState& state_;
-  duckdb::optional_ptr<const duckdb::PhysicalOperator> profiled_;
+  duckdb::OperatorProfiler* profiler_ = nullptr;
+  duckdb::optional_ptr<const duckdb::PhysicalOperator> op_;
+  bool is_reading_ = false;
+  uint64_t profiled_tile_ = 0;
 };
 
 double ScanProgress(duckdb::ClientContext& context, const duckdb::FunctionData* binding,
