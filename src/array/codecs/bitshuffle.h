@@ -9,7 +9,7 @@ namespace beacon {
 
 struct BitshuffleOptions {
   uint32_t element_size = 0;
-  uint32_t block_elements = 0;  // 0 for the default. Compressed chunks state their own.
+  uint32_t block_elements = 0;                                 // 0 for the default. Compressed chunks state their own.
   size_t (*decompress)(Bytes in, MutableBytes out) = nullptr;  // Of one block, if the blocks are compressed.
 };
 

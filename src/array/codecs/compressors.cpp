@@ -58,11 +58,8 @@ size_t DecodeZstd(Bytes in, MutableBytes out) {
 }
 
 size_t DecodeBlosc(Bytes in, MutableBytes out) {
-  // Blosc trusts the stored size in its header, which may be below the chunk's: netCDF-c pads it.
   size_t size = 0;
-  if (in.size() < BLOSC_MIN_HEADER_LENGTH) Fail("blosc");
-  const uint64_t stored_size = LoadLittleEndian(in.subspan(12, 4));
-  if (stored_size > in.size() || blosc_cbuffer_validate(in.data(), stored_size, &size) != 0) Fail("blosc");
+  if (blosc_cbuffer_validate(in.data(), in.size(), &size) != 0) Fail("blosc");
   const int written = blosc_decompress_ctx(in.data(), ClaimOutput(out, size).data(), size, /*numinternalthreads=*/1);
   if (written < 0 || static_cast<size_t>(written) != size) Fail("blosc");
   return size;

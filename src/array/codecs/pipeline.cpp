@@ -29,8 +29,8 @@ void Pipeline::Decode(Bytes stored, size_t size, std::array<Buffer, 2>& scratch,
       bytes = codecs_[i].verify(bytes);
       continue;
     }
-    const MutableBytes target =
-        i == last_writer ? out.Reset(size + (i * sizeof(uint64_t))) : scratch[turn++ % 2].Reset(size + (size / 4) + kHeadroom);
+    const MutableBytes target = i == last_writer ? out.Reset(size + (i * sizeof(uint64_t)))
+                                                 : scratch[turn++ % 2].Reset(size + (size / 4) + kHeadroom);
     bytes = target.first(codecs_[i].decode(bytes, target));
   }
   if (bytes.size() != size) throw Error("the chunk is damaged: it decodes to {} bytes, not {}", bytes.size(), size);

@@ -21,7 +21,9 @@ StoredAttribute ParseAttribute(const Source& source, SharedMessages& shared, Byt
   const uint64_t type_size = fields.Little(2);
   const uint64_t space_size = fields.Little(2);
   if (version == 3) fields.Skip(1);  // ASCII or UTF-8.
-  const auto take = [&](uint64_t size) { return fields.Take(size + (version == 1 ? PaddingTo8(size) : 0)).first(size); };
+  const auto take = [&](uint64_t size) {
+    return fields.Take(size + (version == 1 ? PaddingTo8(size) : 0)).first(size);
+  };
   const auto take_message = [&](uint64_t size, MessageType type, int shared_bit) {
     return version > 1 && HasBit(flags, shared_bit) ? shared.Follow(type, take(size)) : take(size);
   };

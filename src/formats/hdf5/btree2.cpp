@@ -76,9 +76,9 @@ Bytes BTree2::Find(const std::function<std::strong_ordering(Bytes)>& compare) co
   for (Pointer pointer = root_;;) {
     const Node node = LoadNode(pointer);
     const auto indexes = std::views::iota(uint64_t{0}, pointer.records);
-    const uint64_t index = std::ranges::partition_point(indexes, [&](uint64_t i) {
-                             return std::is_lt(compare(Record(node, i)));
-                           }) - indexes.begin();
+    const uint64_t index =
+        std::ranges::partition_point(indexes, [&](uint64_t i) { return std::is_lt(compare(Record(node, i))); }) -
+        indexes.begin();
     if (index < pointer.records && std::is_eq(compare(Record(node, index)))) return Record(node, index);
     if (pointer.depth == 0) return {};
     pointer = Child(node, pointer.depth, index);

@@ -37,7 +37,9 @@ class BTree2 {
 
   Node LoadNode(const Pointer& pointer) const;
   Pointer Child(const Node& node, size_t depth, uint64_t index) const;
-  Bytes Record(const Node& node, uint64_t index) const { return node.records.subspan(index * record_size_, record_size_); }
+  Bytes Record(const Node& node, uint64_t index) const {
+    return node.records.subspan(index * record_size_, record_size_);
+  }
   void Walk(const Pointer& pointer, const std::function<void(Bytes)>& visit) const;
 
   Load load_;

@@ -55,7 +55,8 @@ std::optional<StoredChunk> EntryArrayIndex::PagedEntry(uint64_t first_page, cons
 
 std::optional<StoredChunk> FixedArrayIndex::Search(const Shape& origin) const {
   const Addressing& addressing = storage().addressing;
-  Cursor header = CheckedNode(storage().layout.address, kPrefixSize + 3 + addressing.length_size + addressing.address_size);
+  Cursor header =
+      CheckedNode(storage().layout.address, kPrefixSize + 3 + addressing.length_size + addressing.address_size);
   header.ExpectPrefix("FAHD");
   header.Skip(1);
   Entries entries{.entry_size = header.Byte(), .page_entries = TakePowerOfTwo(header)};
@@ -95,7 +96,8 @@ struct ExtensibleArrayIndex::Header {
 ExtensibleArrayIndex::Header ExtensibleArrayIndex::ReadHeader() const {
   constexpr uint64_t kMostIndexBits = 62;
   const uint64_t length_size = storage().addressing.length_size;
-  Cursor fields = CheckedNode(storage().layout.address, kPrefixSize + 7 + (6 * length_size) + storage().addressing.address_size);
+  Cursor fields =
+      CheckedNode(storage().layout.address, kPrefixSize + 7 + (6 * length_size) + storage().addressing.address_size);
   fields.ExpectPrefix("EAHD");
   fields.Skip(1);
   Header header{.entry_size = fields.Byte(),
@@ -150,7 +152,8 @@ std::optional<StoredChunk> ExtensibleArrayIndex::SearchLevels(const Header& head
     const uint64_t secondary = AddressAt(addresses, header.direct_blocks() + level - header.direct_levels());
     if (secondary == kNoAddress) return std::nullopt;
     const uint64_t bitmap_size = entries.is_paged() ? blocks_in(level) * CeilDivide(entries.pages(), 8) : 0;
-    addresses = Block(secondary, "EASB", offset_size + bitmap_size + (blocks_in(level) * storage().addressing.address_size));
+    addresses =
+        Block(secondary, "EASB", offset_size + bitmap_size + (blocks_in(level) * storage().addressing.address_size));
     addresses.Skip(offset_size);
     const Bytes bitmap = addresses.Take(bitmap_size);
     const uint64_t page = (block * entries.pages()) + (index / entries.page_entries);
@@ -159,7 +162,8 @@ std::optional<StoredChunk> ExtensibleArrayIndex::SearchLevels(const Header& head
 
   const uint64_t address = AddressAt(addresses, block);
   if (address == kNoAddress) return std::nullopt;
-  if (entries.is_paged()) return PagedEntry(CheckedAdd(address, BlockPrefixSize() + offset_size + kChecksumSize), entries, index);
+  if (entries.is_paged())
+    return PagedEntry(CheckedAdd(address, BlockPrefixSize() + offset_size + kChecksumSize), entries, index);
   Cursor data = Block(address, "EADB", offset_size + (entries.count * entries.entry_size));
   data.Skip(offset_size);
   return EntryAt(data, entries.entry_size, index);

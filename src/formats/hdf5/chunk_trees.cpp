@@ -59,7 +59,8 @@ Buffer BTree1Index::ReadNode(uint64_t address) const {
   constexpr uint8_t kChunkNode = 1;
   const uint64_t header_size = kNodePrefixSize + (uint64_t{2} * storage().addressing.address_size);
   storage().file->CheckRange({address, header_size});
-  Buffer bytes = ReadBytes({address, std::min(header_size + (kUsualEntries * EntrySize()), storage().file->size() - address)});
+  Buffer bytes =
+      ReadBytes({address, std::min(header_size + (kUsualEntries * EntrySize()), storage().file->size() - address)});
   Cursor prefix = Over(bytes.bytes());
   prefix.Expect("TREE");
   if (prefix.Byte() != kChunkNode) prefix.Fail("a node is of the wrong type");

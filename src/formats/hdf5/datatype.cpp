@@ -123,10 +123,10 @@ class TypeParser {
     // The place and size of the exponent, those of the fraction, and the exponent's bias.
     const std::array<uint64_t, 5> layout{in_.Byte(), in_.Byte(), in_.Byte(), in_.Byte(), in_.Little(4)};
     const bool is_vax = HasBit(header.flags, 6);
-    const bool is_ieee =
-        (bits == 16 || bits == 32 || bits == 64) && bits == uint64_t{8} * atom.size && !is_vax &&
-        ((header.flags >> 4) & 3) == kImpliedLeadingBit && ((header.flags >> 8) & 0xff) == bits - 1 &&
-        layout == std::array<uint64_t, 5>{fraction_bits, exponent_bits, 0, fraction_bits, (1U << (exponent_bits - 1)) - 1};
+    const bool is_ieee = (bits == 16 || bits == 32 || bits == 64) && bits == uint64_t{8} * atom.size && !is_vax &&
+                         ((header.flags >> 4) & 3) == kImpliedLeadingBit && ((header.flags >> 8) & 0xff) == bits - 1 &&
+                         layout == std::array<uint64_t, 5>{fraction_bits, exponent_bits, 0, fraction_bits,
+                                                           (1U << (exponent_bits - 1)) - 1};
     return is_ieee ? OfAtom(atom) : Unreadable(header, "floats that are not IEEE 754 of 16, 32 or 64 bits");
   }
 

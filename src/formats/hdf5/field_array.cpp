@@ -36,7 +36,8 @@ Shape ChunkShapeOf(const Array& records, const Field& field, bool is_atom) {
   if (records.shape().empty() || (is_atom && field.atom.size <= sizeof(std::string_view))) return {};
   Shape slab = records.shape();
   uint64_t room = kSlabBytes / records.element_size();
-  for (size_t axis = slab.size(); axis-- > 0; room /= slab[axis]) slab[axis] = std::max<uint64_t>(std::min(slab[axis], room), 1);
+  for (size_t axis = slab.size(); axis-- > 0; room /= slab[axis])
+    slab[axis] = std::max<uint64_t>(std::min(slab[axis], room), 1);
   return Joined(slab, field.extents);
 }
 

@@ -24,7 +24,8 @@ Bytes GlobalHeap::Get(Bytes element, size_t item_size) {
   const bool is_in_place = index - 1 < objects.size() && objects[index - 1].index == index;
   const auto object = is_in_place ? objects.begin() + static_cast<ptrdiff_t>(index - 1)
                                   : std::ranges::lower_bound(objects, index, {}, &Object::index);
-  if (object == objects.end() || object->index != index || object->bytes.size() < size) fields.Fail("a value is missing");
+  if (object == objects.end() || object->index != index || object->bytes.size() < size)
+    fields.Fail("a value is missing");
   return object->bytes.first(size);
 }
 

@@ -88,7 +88,8 @@ class DatasetBuilder {
   }
 
   void AddEnumeration(const Field& field, std::vector<Attribute>& attributes) {
-    if (FindAttribute(attributes, "enum_names") != nullptr || FindAttribute(attributes, "enum_values") != nullptr) return;
+    if (FindAttribute(attributes, "enum_names") != nullptr || FindAttribute(attributes, "enum_values") != nullptr)
+      return;
     for (const std::string& name : field.enum_names) source_.reader.Charge(sizeof(std::string) + name.size());
     attributes.push_back({.name = "enum_names", .texts = field.enum_names});
     const StoredAttribute values{.type = {.size = field.atom.size}, .records = AsBytes(field.enum_values)};
@@ -122,7 +123,8 @@ class DatasetBuilder {
       source_.reader.Charge(stored.type.fields.size());
       if (model_.IsBookkeeping(object, stored.name)) continue;
       const auto field = std::ranges::find(stored.type.fields, member.path, &Field::path);
-      if (field != stored.type.fields.end() && field->atom.unreadable == nullptr) attributes.push_back(Decode(stored, *field));
+      if (field != stored.type.fields.end() && field->atom.unreadable == nullptr)
+        attributes.push_back(Decode(stored, *field));
     }
     return attributes;
   }

@@ -9,13 +9,16 @@ namespace {
 constexpr std::string_view kDimensionId = "_Netcdf4Dimid";
 constexpr std::string_view kDimensionIds = "_Netcdf4Coordinates";
 constexpr std::string_view kAttachedScales = "DIMENSION_LIST";
-constexpr std::array<std::string_view, 4> kNetcdfAttributes{"_NCProperties", "_nc3_strict", kDimensionId, kDimensionIds};
+constexpr std::array<std::string_view, 4> kNetcdfAttributes{"_NCProperties", "_nc3_strict", kDimensionId,
+                                                            kDimensionIds};
 // How the NAME of a scale starts when the dimension has no coordinate variable.
 constexpr std::string_view kOnlyDimension = "This is a netCDF dimension but not a netCDF variable";
 // Put before a variable that has the name of a dimension without being its coordinate.
 constexpr std::string_view kNotCoordinate = "_nc4_non_coord_";
 
-bool IsNetcdfAttribute(std::string_view name) { return std::ranges::find(kNetcdfAttributes, name) != kNetcdfAttributes.end(); }
+bool IsNetcdfAttribute(std::string_view name) {
+  return std::ranges::find(kNetcdfAttributes, name) != kNetcdfAttributes.end();
+}
 
 // The type's one atom if that is a plain number, or null.
 const Atom* PlainNumberOf(const Datatype& type) {
@@ -142,7 +145,8 @@ std::vector<Dimension> NetcdfModel::AxesOf(const Object& object) const {
   const std::vector<Scale*>& scales = axes_.at(&object);
   std::vector<Dimension> axes(scales.size());
   for (size_t axis = 0; axis < axes.size(); ++axis) {
-    axes[axis] = scales[axis] != nullptr ? scales[axis]->dimension : Dimension{.size = object.dataset->space.shape[axis]};
+    axes[axis] =
+        scales[axis] != nullptr ? scales[axis]->dimension : Dimension{.size = object.dataset->space.shape[axis]};
   }
   return axes;
 }

@@ -14,11 +14,14 @@ constexpr uint64_t kEntryCost = 1024;
 
 }  // namespace
 
-std::string DescribePath(const std::string& path) { return path.empty() ? "the root group" : std::format("'{}'", path); }
+std::string DescribePath(const std::string& path) {
+  return path.empty() ? "the root group" : std::format("'{}'", path);
+}
 
 ObjectTree::ObjectTree(const Source& source, const Superblock& superblock)
     : source_(source), shared_(source, superblock.extension), root_(superblock.root) {
-  const Object& root = WithErrorContext([] { return DescribePath(""); }, [&]() -> const Object& { return Load(root_); });
+  const Object& root =
+      WithErrorContext([] { return DescribePath(""); }, [&]() -> const Object& { return Load(root_); });
   if (!root.is_group) throw Error("the file is damaged: its root is not a group");
   Visit({.path = "", .object = &root});
 }
@@ -55,11 +58,13 @@ void ObjectTree::VisitLink(const Entry& group, const Link& link) {
               .is_alias = group.is_alias || link.kind == Link::Kind::kSoft};
   source_.reader.Charge(kEntryCost + entry.path.size());
   int hops = kMostSoftLinks;
-  entry.object = WithErrorContext([&] { return DescribePath(entry.path); }, [&] { return Follow(*group.object, link, hops); });
+  entry.object =
+      WithErrorContext([&] { return DescribePath(entry.path); }, [&] { return Follow(*group.object, link, hops); });
   if (link.kind == Link::Kind::kExternal) {
     omissions_.push_back({entry.path, "it is a link to another file"});
   } else if (entry.object == nullptr) {
-    omissions_.push_back({entry.path, std::format("it is a link to '{}', which is not in this file", CleanText(link.path))});
+    omissions_.push_back(
+        {entry.path, std::format("it is a link to '{}', which is not in this file", CleanText(link.path))});
   } else if (std::ranges::find(ancestors_, entry.object) != ancestors_.end()) {
     omissions_.push_back({entry.path, "it is a link back to a group that contains it"});
   } else {

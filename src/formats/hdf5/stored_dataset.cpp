@@ -28,7 +28,8 @@ uint64_t ChunkBytes(const Layout& layout) { return CheckedMultiply(CellCount(lay
 const char* WhyUnreadable(const StoredDataset& dataset, const ObjectHeader& header) {
   constexpr uint64_t kLargestChunk = uint64_t{4} << 30;
   constexpr uint64_t kLargestRecord = 64 << 20;
-  if (dataset.layout.kind == Layout::Kind::kVirtual) return "it is a virtual dataset, whose values are in other datasets";
+  if (dataset.layout.kind == Layout::Kind::kVirtual)
+    return "it is a virtual dataset, whose values are in other datasets";
   if (header.Find(MessageType::kExternalFiles) != nullptr) return "its values are stored in other files";
   if (dataset.space.is_null) return "it has no shape and no values";
   if (ChunkBytes(dataset.layout) > kLargestChunk) return "its chunks are above the limit of 4 GiB";

@@ -13,7 +13,8 @@ template <typename Visit>
 void ForEachAtom(const StoredAtoms& stored, Visit visit) {
   size_t index = 0;
   for (size_t record = 0; record < stored.records.size(); record += stored.record_size) {
-    for (const uint64_t offset : stored.offsets) visit(index++, stored.records.subspan(record + offset, stored.atom.size));
+    for (const uint64_t offset : stored.offsets)
+      visit(index++, stored.records.subspan(record + offset, stored.atom.size));
   }
 }
 
@@ -50,7 +51,8 @@ std::vector<uint64_t> OffsetsInRecord(const Field& field, const Box& box) {
     std::vector<uint64_t> finer;
     finer.reserve(offsets.size() * box.extent[axis]);
     for (const uint64_t offset : offsets) {
-      for (uint64_t i = 0; i < box.extent[axis]; ++i) finer.push_back(offset + ((box.origin[axis] + i) * field.strides[axis]));
+      for (uint64_t i = 0; i < box.extent[axis]; ++i)
+        finer.push_back(offset + ((box.origin[axis] + i) * field.strides[axis]));
     }
     offsets = std::move(finer);
   }

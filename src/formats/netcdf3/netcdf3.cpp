@@ -64,7 +64,8 @@ class HeaderParser {
 
   ElementType Type() {
     using enum ElementType;
-    constexpr std::array kTypes{kInt8, kChar, kInt16, kInt32, kFloat32, kFloat64, kUInt8, kUInt16, kUInt32, kInt64, kUInt64};
+    constexpr std::array kTypes{kInt8,  kChar,   kInt16,  kInt32, kFloat32, kFloat64,
+                                kUInt8, kUInt16, kUInt32, kInt64, kUInt64};
     const uint64_t code = LoadBigEndian(Take(4));
     if (code == 0 || code > kTypes.size()) throw Error("the header is damaged: there is no type {}", code);
     return kTypes[code - 1];
