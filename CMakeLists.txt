@@ -78,3 +78,6 @@ find_package(CLI11 CONFIG REQUIRED)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(beacon ${cli_sources})
 target_link_libraries(beacon PRIVATE beacon_engine CLI11::CLI11)
+
+add_executable(read_limit EXCLUDE_FROM_ALL bench/read_limit.cpp)
+target_link_libraries(read_limit PRIVATE ext::deflate ext::zstd Threads::Threads)

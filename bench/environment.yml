@@ -14,7 +14,7 @@ dependencies:
   - tensorstore=0.1.65
   - cdo=2.5.0
   - pyarrow=23.0.0
-  - psutil=7
+  - time=1
   - pip=26.2
   - pip:
       - beacondb==2.0.2

@@ -1,0 +1,19 @@
+"""The original engine, given the same SQL."""
+
+from collections.abc import Callable
+
+import beacondb
+
+from bench.questions import Answer
+from bench.suites import DATA, Suite
+
+
+def prepare(suite: Suite, question: str) -> Callable[[], Answer] | None:
+    connection = beacondb.connect(":memory:", datasets=str(DATA))
+    sql = suite.sql(question)
+
+    def answer() -> Answer:
+        table = connection.sql(sql).arrow()  # A relation keeps its result, so each run makes a new one.
+        return Answer.of_sql(sql, lambda column: table.columns[column].to_numpy())
+
+    return answer

@@ -1,0 +1,45 @@
+"""xarray over dask's threads, with the options that its manual recommends for speed."""
+
+from collections.abc import Callable
+
+import xarray as xr
+
+from bench.questions import BOX_LAT, BOX_LON, BOX_MONTH, Answer
+from bench.suites import Suite
+
+
+def open_netcdf(suite: Suite) -> xr.DataArray:
+    files = xr.open_mfdataset(
+        suite.files,
+        combine="nested",
+        concat_dim="time",
+        chunks={},
+        data_vars="minimal",
+        coords="minimal",
+        compat="override",
+        join="override",
+    )
+    return files["sst"]
+
+
+OPENERS = {"read_netcdf": open_netcdf}
+
+
+def box(sst: xr.DataArray) -> xr.DataArray:
+    return sst.sel(time=f"{BOX_MONTH[0]:%Y-%m}", lat=slice(*BOX_LAT), lon=slice(*BOX_LON))
+
+
+def prepare(suite: Suite, question: str) -> Callable[[], Answer] | None:
+    lat, lon = suite.point
+    questions: dict[str, Callable[[xr.DataArray], xr.DataArray]] = {
+        "mean": lambda sst: sst.mean(),
+        "box rows": lambda sst: box(sst).to_dataframe().reset_index().sst,
+        "box mean": lambda sst: box(sst).mean(),
+        "point series": lambda sst: sst.sel(lat=lat, lon=lon),
+    }
+
+    def answer() -> Answer:
+        with OPENERS[suite.reader](suite) as sst:
+            return Answer.of(questions[question](sst).values)
+
+    return answer

@@ -1,0 +1,88 @@
+"""The data sets, and the questions and peers for each."""
+
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from bench.questions import POINT, SQL
+from tools.synthetic_sst import cell_centres, write_sst
+
+DATA = Path(__file__).resolve().parent.parent / "build/bench-data"
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    write: Callable[["Suite", Path], None]
+    questions: tuple[str, ...]
+    peers: tuple[str, ...] = ("numpy", "xarray", "cdo", "beacondb")
+    reader: str = "read_netcdf"
+    pattern: str = "*.nc"
+    codec: str = "zlib"
+    months: int = 96
+    lat_count: int = 720
+
+    @property
+    def folder(self) -> Path:
+        return DATA / self.name
+
+    @property
+    def days(self) -> list[date]:
+        return [date(2000 + month // 12, month % 12 + 1, 15) for month in range(self.months)]
+
+    @property
+    def files(self) -> list[Path]:
+        return sorted(self.folder.glob(self.pattern))
+
+    @property
+    def point(self) -> tuple[float, float]:
+        lat, lon = cell_centres(90, self.lat_count), cell_centres(180, 2 * self.lat_count)
+        return float(lat[np.searchsorted(lat, POINT[0])]), float(lon[np.searchsorted(lon, POINT[1])])
+
+    def sql(self, question: str) -> str:
+        lat, lon = self.point
+        return SQL[question].format(source=f"{self.reader}('{self.name}/{self.pattern}')", lat=lat, lon=lon)
+
+    def prepare(self) -> None:
+        if self.folder.exists():
+            return
+        print(f"Writing {self.folder}", flush=True)
+        unfinished = DATA / "unfinished"
+        shutil.rmtree(unfinished, ignore_errors=True)
+        unfinished.mkdir(parents=True)
+        self.write(self, unfinished)
+        unfinished.rename(self.folder)
+
+
+def monthly_files(suite: Suite, folder: Path) -> None:
+    for day in suite.days:
+        write_sst(folder / f"{day}.nc", [day], suite.lat_count)
+
+
+def one_file(suite: Suite, folder: Path) -> None:
+    write_sst(folder / "all.nc", suite.days, suite.lat_count)
+
+
+def ten_copies(_: Suite, folder: Path) -> None:
+    NETCDF.prepare()
+    for copy in range(10):
+        for file in NETCDF.files:
+            os.link(file, folder / f"{copy}-{file.name}")
+
+
+SCANS = ("mean", "box rows", "box mean", "point series")
+NETCDF = Suite("netcdf", monthly_files, SCANS)
+SUITES = {
+    suite.name: suite
+    for suite in (
+        NETCDF,
+        Suite("netcdf-one-file", one_file, ("mean", "box rows")),
+        replace(NETCDF, name="netcdf-small", questions=("mean", "box rows"), months=12, lat_count=36),
+        Suite("netcdf-tenfold", ten_copies, ("mean",), peers=()),
+    )
+}

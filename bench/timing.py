@@ -1,0 +1,81 @@
+"""Runs one tool on one question, in processes of its own."""
+
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from bench.questions import Answer
+from bench.suites import DATA, Suite
+
+BEACON = DATA.parent / "release/beacon"
+TIMEOUT_SECONDS = 60
+ENVIRONMENT = os.environ | {"AWS_EC2_METADATA_DISABLED": "true"}
+
+
+@dataclass(frozen=True)
+class Timing:
+    answer: Answer
+    warm: float  # Seconds for the question, in a process that has answered it before.
+    command: float  # Seconds from starting a process to its first answer.
+    peak_mb: float  # Of the largest process.
+
+
+class ToolFailedError(Exception):
+    pass
+
+
+def run(*command: str | Path) -> tuple[str, float, float]:
+    """The output, seconds and peak megabytes of a command."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        # A new process counts its parent's memory as its own until it execs, so a small one stands in between.
+        process = subprocess.Popen(
+            ["time", "-f", "%M", *command], stdout=output, stderr=errors, env=ENVIRONMENT, start_new_session=True
+        )
+        timer = threading.Timer(TIMEOUT_SECONDS, os.killpg, (process.pid, signal.SIGKILL))
+        timer.start()
+        process.wait()
+        seconds = time.perf_counter() - start
+        timer.cancel()
+        output.seek(0)
+        errors.seek(0)
+        messages = errors.read().splitlines()
+        if process.returncode == -signal.SIGKILL:
+            raise ToolFailedError(f"no answer in {TIMEOUT_SECONDS} s")
+        if process.returncode:
+            raise ToolFailedError(" ".join(messages[-3:-2])[:200])
+        return output.read(), seconds, int(messages[-1]) * 1024 / 1e6
+
+
+def run_beacon(sql: str) -> tuple[str, float, float]:
+    return run(BEACON, "query", "--root", DATA, "--format", "csv", sql)
+
+
+def time_beacon(sql: str, repeat: int) -> Timing:
+    runs = [run_beacon(sql) for _ in range(repeat + 1)]
+    rows = list(csv.reader(runs[0][0].splitlines()))[1:]
+    answer = Answer.of_sql(sql, lambda column: [float(row[column] or "nan") for row in rows])
+    # now() is the start of its statement, which follows the last byte of the result before it.
+    clock = "SELECT 'clock', epoch_us(now()) AS us;"
+    output, _, _ = run_beacon(f"{sql}; {clock}" * (repeat + 1))
+    clocks = [int(line.split(",")[1]) for line in output.splitlines() if line.startswith("clock,")]
+    warm = min(end - start for start, end in pairwise(clocks)) / 1e6
+    return Timing(answer, warm, min(seconds for _, seconds, _ in runs), max(peak for _, _, peak in runs))
+
+
+def time_peer(peer: str, suite: Suite, question: str, repeat: int) -> Timing | None:
+    started = time.time()
+    output, _, peak_mb = run(sys.executable, "-m", "bench.worker", peer, suite.name, question, str(repeat))
+    report = json.loads(output.splitlines()[-1])
+    if report is None:
+        return None
+    return Timing(Answer(*report["answer"]), report["best"], report["first_answered_at"] - started, peak_mb)
