@@ -100,15 +100,19 @@ void GatherRuns(const uint8_t* in, size_t stride, size_t run, MutableBytes out) 
   };
   switch (run) {
     case 1:
-      return copy(std::integral_constant<size_t, 1>());
+      copy(std::integral_constant<size_t, 1>());
+      break;
     case 2:
-      return copy(std::integral_constant<size_t, 2>());
+      copy(std::integral_constant<size_t, 2>());
+      break;
     case 4:
-      return copy(std::integral_constant<size_t, 4>());
+      copy(std::integral_constant<size_t, 4>());
+      break;
     case 8:
-      return copy(std::integral_constant<size_t, 8>());
+      copy(std::integral_constant<size_t, 8>());
+      break;
     default:
-      return copy(run);
+      copy(run);
   }
 }
 

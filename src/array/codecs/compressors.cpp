@@ -13,6 +13,7 @@ extern "C" {
 #include <limits>
 #include <memory>
 #include <new>
+#include <utility>
 
 #include "array/codecs/byte_reader.h"
 #include "array/codecs/pipeline.h"
@@ -61,13 +62,13 @@ size_t DecodeBlosc(Bytes in, MutableBytes out) {
   size_t size = 0;
   if (blosc_cbuffer_validate(in.data(), in.size(), &size) != 0) Fail("blosc");
   const int written = blosc_decompress_ctx(in.data(), ClaimOutput(out, size).data(), size, /*numinternalthreads=*/1);
-  if (written < 0 || static_cast<size_t>(written) != size) Fail("blosc");
+  if (std::cmp_not_equal(written, size)) Fail("blosc");
   return size;
 }
 
 size_t DecodeBzip2(Bytes in, MutableBytes out) {
   auto size = Clamped<unsigned>(out.size());
-  char* source = const_cast<char*>(AsText(in).data());  // Only read.
+  char* source = const_cast<char*>(reinterpret_cast<const char*>(in.data()));  // Only read.
   const int status = BZ2_bzBuffToBuffDecompress(reinterpret_cast<char*>(out.data()), &size, source,
                                                 Clamped<unsigned>(in.size()), /*small=*/0, /*verbosity=*/0);
   if (status != BZ_OK) Fail("bzip2");
@@ -75,8 +76,8 @@ size_t DecodeBzip2(Bytes in, MutableBytes out) {
 }
 
 size_t DecodeLz4Block(Bytes in, MutableBytes out) {
-  const int size = LZ4_decompress_safe(AsText(in).data(), reinterpret_cast<char*>(out.data()), Clamped<int>(in.size()),
-                                       Clamped<int>(out.size()));
+  const int size = LZ4_decompress_safe(reinterpret_cast<const char*>(in.data()), reinterpret_cast<char*>(out.data()),
+                                       Clamped<int>(in.size()), Clamped<int>(out.size()));
   if (size < 0) Fail("LZ4");
   return size;
 }
@@ -119,7 +120,7 @@ size_t DecodeSzip(const SzipOptions& options, Bytes in, MutableBytes out) {
   const auto in_range = [](uint32_t value, uint32_t most) { return value > 0 && value <= most; };
   if (!in_range(options.pixels_per_block, SZ_MAX_PIXELS_PER_BLOCK) || options.pixels_per_block % 2 != 0 ||
       !in_range(options.pixels_per_scanline, SZ_MAX_PIXELS_PER_SCANLINE) ||
-      !(in_range(options.bits_per_pixel, 32) || options.bits_per_pixel == 64)) {
+      (!in_range(options.bits_per_pixel, 32) && options.bits_per_pixel != 64)) {
     throw Error("the szip filter has invalid parameters");
   }
   SZ_com_t parameters{.options_mask = static_cast<int>(options.mask),

@@ -40,9 +40,6 @@ class ChunkIndex {
  protected:
   static constexpr const char* kWhat = "the chunk index";
 
-  // Called by one thread at a time, and only if the index has an address. Nodes stay valid until it returns.
-  virtual std::optional<StoredChunk> Search(const Shape& origin) const = 0;
-
   // The node at `address`; `read` gives its bytes if they are not at hand.
   template <typename Read>
   Cursor Node(uint64_t address, Read read) const {
@@ -65,6 +62,9 @@ class ChunkIndex {
   uint64_t ChunkNumber(const Shape& origin, size_t slowest_axis = 0) const;
 
  private:
+  // Called by one thread at a time, and only if the index has an address. Nodes stay valid until it returns.
+  virtual std::optional<StoredChunk> Search(const Shape& origin) const = 0;
+
   ChunkedStorage storage_;
   mutable std::mutex mutex_;
   mutable std::map<uint64_t, Buffer> nodes_;
