@@ -48,6 +48,12 @@ struct Variable {
   // A value that the format itself, and not an attribute, declares missing.
   std::optional<Attribute> missing_marker;
   std::shared_ptr<const Array> array;
+  // If the type itself is a time: CF units for it, in the proleptic Gregorian calendar.
+  std::string time_units;
+  // How many of the last axes lie within one element of what is stored, as those of an array member of a compound do.
+  size_t element_rank = 0;
+  // Computed when a query names it. It is left out of `*`, and has no say in the choice of the grid.
+  bool is_derived = false;
 };
 
 struct Group {

@@ -166,10 +166,12 @@ void ReadTime(const Variable& variable, const Variable* bounded, Encoding& encod
     const std::string_view own = TextAttribute(variable, name);
     return own.empty() && bounded != nullptr ? TextAttribute(*bounded, name) : own;
   };
-  const std::string_view units = inherited("units");
+  const bool is_time_type = !variable.time_units.empty();
+  const std::string_view units = is_time_type ? variable.time_units : inherited("units");
+  const std::string_view calendar = is_time_type ? "proleptic_gregorian" : inherited("calendar");
   try {
     if (const std::optional<TimeUnits> parsed = ParseTimeUnits(units)) {
-      encoding.type = encoding.time.emplace(*parsed, inherited("calendar")).type();
+      encoding.type = encoding.time.emplace(*parsed, calendar).type();
     }
   } catch (const Error& error) {
     encoding.notice =

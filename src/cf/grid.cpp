@@ -94,7 +94,7 @@ Grid DefaultGrid(const Dataset& dataset, const Axes& axes) {
   std::vector<Candidate> candidates = Candidates(axes, [&](size_t i) {
     const Placement& placement = axes.placements[i];
     return ValueTypeOf(dataset.variables[i].type) != ValueType::kText && !placement.bounds_of &&
-           !placement.repeats_axis;
+           !dataset.variables[i].is_derived && !placement.repeats_axis;
   });
   if (candidates.empty()) {
     candidates = Candidates(axes, [&](size_t i) { return !axes.placements[i].bounds_of; });

@@ -66,13 +66,14 @@ Encoding Table::EncodingOfVariable(size_t index) const {
 
 ColumnInfo Table::VariableColumn(size_t index, const Grid& grid) const {
   const Placement& placement = axes_.placements[index];
+  const bool is_on_grid = IsOnGrid(placement, grid);
   Encoding encoding = EncodingOfVariable(index);
   ColumnInfo column{.name = dataset_.variables[index].name,
                     .type = {encoding.type},
-                    .is_hidden = !IsOnGrid(placement, grid),
+                    .is_hidden = !is_on_grid || dataset_.variables[index].is_derived,
                     .owner = static_cast<uint32_t>(index),
                     .notice = encoding.notice.empty() ? placement.notice : std::move(encoding.notice)};
-  if (column.is_hidden) {
+  if (!is_on_grid) {
     column.problem = std::format("is not on the grid {}; to read it, pass dimensions => {}", SqlList(axes_.Names(grid)),
                                  SqlList(axes_.Names(placement.axes)));
   } else if (!encoding.problem.empty()) {

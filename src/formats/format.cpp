@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "formats/hdf5/hdf5.h"
 #include "formats/metadata_reader.h"
+#include "formats/module.h"
 #include "formats/netcdf3/netcdf3.h"
 
 namespace beacon {
@@ -50,12 +51,21 @@ Dataset OpenNetcdf(const Store& store, const FileInfo& info) {
   return dataset;
 }
 
+Dataset OpenTiff(const Store& store, const FileInfo& info) { return OpenWithModule("tiff", store, info); }
+
 }  // namespace
 
 std::span<const Format> Formats() {
   static const std::array formats{
-      Format{.name = "netcdf", .extensions = {".nc", ".nc4", ".nc3", ".nc5", ".cdf", ".netcdf"}, .open = OpenNetcdf},
-      Format{.name = "hdf5", .extensions = {".h5", ".hdf5", ".he5", ".hdf"}, .open = OpenNetcdf},
+      Format{.name = "netcdf",
+             .extensions = {".nc", ".nc4", ".nc3", ".nc5", ".cdf", ".netcdf"},
+             .open = OpenNetcdf,
+             .own_reader_variable = "BEACON_NETCDF_USE_RUST_READER"},
+      Format{.name = "hdf5",
+             .extensions = {".h5", ".hdf5", ".he5", ".hdf"},
+             .open = OpenNetcdf,
+             .own_reader_variable = "BEACON_HDF5_USE_RUST_READER"},
+      Format{.name = "tiff", .extensions = {".tif", ".tiff", ".gtiff", ".btf"}, .open = OpenTiff},
   };
   return formats;
 }

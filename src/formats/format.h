@@ -15,6 +15,8 @@ struct Format {
   std::vector<std::string_view> extensions;  // In lower case, with the dot.
   // Reads metadata only. Its errors leave the path to the caller.
   Dataset (*open)(const Store& store, const FileInfo& info);
+  // If netCDF-c can read the format too: the environment variable that chooses it, when it is false.
+  std::string_view own_reader_variable;
 };
 
 std::span<const Format> Formats();

@@ -56,6 +56,21 @@ class DimensionCensus {
   std::set<std::string> names_;
 };
 
+void ReportOmissions(const std::vector<SchemaSample>& samples, Runtime& runtime) {
+  constexpr size_t kMaxReported = 5;
+  std::set<std::string_view> names;
+  for (const auto& [schema, path] : samples) {
+    for (const ColumnInfo& column : schema->columns()) {
+      if (column.kind != ColumnKind::kOmitted || !names.insert(column.name).second || names.size() > kMaxReported)
+        continue;
+      runtime.Notify(std::format("{}: '{}' is skipped, as it {}", path, column.name, column.problem));
+    }
+  }
+  if (names.size() > kMaxReported) {
+    runtime.Notify(std::format("{} more are skipped, as they cannot be read", names.size() - kMaxReported));
+  }
+}
+
 }  // namespace
 
 Collection::Collection(Source source, Runtime& runtime) : source_(std::move(source)) {
@@ -83,6 +98,7 @@ Collection::Collection(Source source, Runtime& runtime) : source_(std::move(sour
     bytes_ += file.info.size;
   }
   columns_ = MergeSchemas(samples);
+  ReportOmissions(samples, runtime);
 }
 
 std::shared_ptr<const Table> Collection::TableOf(const CollectionFile& file) const {

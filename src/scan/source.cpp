@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "formats/module.h"
 #include "storage/glob.h"
 
 namespace beacon {
@@ -24,7 +25,10 @@ std::vector<FileInfo> Source::ListFiles(const Runtime& runtime) const {
 std::shared_ptr<const Table> Source::Open(const FileInfo& file) const {
   const Format* reader = format != nullptr ? format : FormatOfPath(file.path);
   if (reader == nullptr) reader = &Formats().front();
-  const auto open = [&] { return std::make_shared<const Table>(reader->open(*store, file), options); };
+  const auto open = [&] {
+    Dataset dataset = uses_netcdf_c ? OpenWithModule("netcdf_c", *store, file) : reader->open(*store, file);
+    return std::make_shared<const Table>(std::move(dataset), options);
+  };
   std::shared_ptr<const Table> table = WithErrorContext([&] { return file.path; }, open);
   ReleaseFiles(*table);
   return table;

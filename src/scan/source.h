@@ -17,6 +17,7 @@ struct Source {
   const Format* format = nullptr;  // Null: each file's ending decides.
   std::vector<std::string> paths;
   TableOptions options;
+  bool uses_netcdf_c = false;
 
   std::vector<FileInfo> ListFiles(const Runtime& runtime) const;
 

@@ -1,7 +1,9 @@
 #include "sql/arrays/arguments.h"
 
+#include <cstdlib>
 #include <format>
 
+#include "common/text.h"
 #include "sql/arrays/bridge.h"
 #include "sql/statement_state.h"
 
@@ -49,6 +51,18 @@ TableOptions TableOptionsOf(const duckdb::TableFunctionBindInput& input) {
   return options;
 }
 
+// The names are the original Beacon's, whose own reader is written in Rust.
+bool UsesNetcdfC(const Format& format, const duckdb::TableFunctionBindInput& input) {
+  if (format.own_reader_variable.empty()) return false;
+  if (const Value* option = Option(input, "use_rust_reader")) return !option->GetValue<bool>();
+  const char* text = std::getenv(std::string(format.own_reader_variable).c_str());
+  if (text == nullptr || *text == '\0') return false;
+  Value setting(ToValidUtf8(text));
+  if (!setting.DefaultTryCastAs(LogicalType::BOOLEAN))
+    throw Error("{} must be true or false", format.own_reader_variable);
+  return !setting.GetValue<bool>();
+}
+
 std::string KeyOf(const Format& format, const duckdb::TableFunctionBindInput& input) {
   std::string key(format.name);
   for (const Value& argument : input.inputs) key += ", " + argument.ToSQLString();
@@ -65,6 +79,7 @@ duckdb::TableFunctionSet WithReaderArguments(duckdb::TableFunction function, con
                                {"read_dimensions", LogicalType::ANY},
                                {"decode", LogicalType::BOOLEAN},
                                {"valid_range", LogicalType::BOOLEAN}};
+  if (!format.own_reader_variable.empty()) function.named_parameters["use_rust_reader"] = LogicalType::BOOLEAN;
   duckdb::TableFunctionSet set(function.name);
   for (size_t count = 1; count <= 2; ++count) {
     function.arguments.assign(count, LogicalType::ANY);
@@ -85,6 +100,7 @@ BoundCollection BindCollection(duckdb::ClientContext& context, const duckdb::Tab
     Source source = SourceOfPaths(context, input.inputs[0]);
     source.format = &format;
     source.options = TableOptionsOf(input);
+    source.uses_netcdf_c = UsesNetcdfC(format, input);
     ContextRuntime runtime(context);
     collections.emplace(key, std::make_shared<const Collection>(std::move(source), runtime));
   }
