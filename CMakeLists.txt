@@ -92,6 +92,8 @@ target_compile_definitions(beacon_engine PRIVATE BEACON_VERSION="${PROJECT_VERSI
 find_package(CLI11 CONFIG REQUIRED)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(beacon ${cli_sources})
+# DuckDB goes first: the loader looks up its 30,000 symbols in each library in turn.
+target_link_options(beacon PRIVATE ${duckdb_LIBRARY})
 target_link_libraries(beacon PRIVATE beacon_engine CLI11::CLI11)
 
 add_executable(read_limit EXCLUDE_FROM_ALL bench/read_limit.cpp)

@@ -1,13 +1,18 @@
 #include "sql/database.h"
 
+#include <unicode/locid.h>
+
 #include <cstdlib>
 #include <format>
 #include <random>
+#include <thread>
 
 #include "common/error.h"
 #include "duckdb/main/database.hpp"
 #include "duckdb/main/secret/secret_manager.hpp"
+#include "sql/after_bind.h"
 #include "sql/array_functions.h"
+#include "sql/dialect/dialect.h"
 #include "sql/model_time.h"
 #include "sql/rooted_file_system.h"
 
@@ -20,6 +25,12 @@ std::string NewSpillFolder() {
   std::random_device random;
   return JoinPath(temporary != nullptr && temporary[0] == '/' ? temporary : "/tmp",
                   std::format("beacon-{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random()));
+}
+
+// ICU builds these tables on first use, which is a sixth of DuckDB's start-up. Another core can have them ready.
+void PrepareLocaleTables() {
+  UErrorCode status = U_ZERO_ERROR;
+  icu::Locale("en", "US").minimizeSubtags(status);
 }
 
 }  // namespace
@@ -35,14 +46,18 @@ uint64_t ParseByteSize(const std::string& text) {
 Database::Database(std::shared_ptr<const LocalStore> store, std::optional<unsigned> threads,
                    std::optional<uint64_t> memory_limit)
     : store_(std::move(store)) {
+  const std::jthread preparation(PrepareLocaleTables);
   duckdb::DBConfig config;
   if (threads) config.options.maximum_threads = *threads;
   if (memory_limit) config.options.maximum_memory = *memory_limit;
   config.options.temporary_directory = NewSpillFolder();
   config.file_system = duckdb::make_uniq<RootedFileSystem>(store_, config.options.temporary_directory);
-  for (const char* setting : {"autoload_known_extensions", "autoinstall_known_extensions", "enable_external_file_cache"}) {
+  for (const char* setting :
+       {"autoload_known_extensions", "autoinstall_known_extensions", "enable_external_file_cache"}) {
     config.SetOptionByName(setting, duckdb::Value::BOOLEAN(false));
   }
+  // Keeps DuckDB out of ~/.duckdb.
+  config.SetOptionByName("extension_directory", JoinPath(config.options.temporary_directory, "extensions"));
   // A failed assertion in one query must not end the others.
   config.SetOptionByName("disable_database_invalidation", duckdb::Value::BOOLEAN(true));
   instance_ = std::make_unique<duckdb::DuckDB>(nullptr, &config);
@@ -52,8 +67,10 @@ Database::Database(std::shared_ptr<const LocalStore> store, std::optional<unsign
   database.config.SetOption("TimeZone", duckdb::Value("UTC"));
   database.config.SetOption("Calendar", duckdb::Value("gregorian"));
   duckdb::ExtensionLoader loader(database, "beacon");
+  RegisterDialect(loader);
   RegisterModelTime(loader);
   RegisterArrayFunctions(loader);
+  RegisterAfterBind(database.config);
 }
 
 Database::~Database() = default;

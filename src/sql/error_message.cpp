@@ -29,7 +29,7 @@ std::string ErrorMessage(const duckdb::ErrorData& error, const StatementText& st
   if (position) cut_at(message.find("\n\nLINE "));
   for (const char* tail : kUnwantedTails) cut_at(message.find(tail));
   message = std::string(Trim(message));
-  if (error.Type() == ExceptionType::INTERNAL) message.insert(0, "internal error: ");
+  if (error.Type() == ExceptionType::INTERNAL) message.insert(0, "INTERNAL Error: ");
   if (error.Type() == ExceptionType::OUT_OF_MEMORY) message.insert(0, "out of memory: ");
   if (!position || *position > statement.sql().size()) return message;
   return duckdb::QueryErrorContext::Format(statement.script(), message, statement.ScriptPosition(*position));

@@ -1,5 +1,8 @@
 #include "sql/model_time.h"
 
+#include "sql/model_time/casts.h"
+#include "sql/model_time/functions.h"
+
 namespace beacon {
 
 duckdb::LogicalType ModelTimeType() {
@@ -8,6 +11,10 @@ duckdb::LogicalType ModelTimeType() {
   return type;
 }
 
-void RegisterModelTime(duckdb::ExtensionLoader& loader) { loader.RegisterType("MODEL_TIMESTAMP", ModelTimeType()); }
+void RegisterModelTime(duckdb::ExtensionLoader& loader) {
+  loader.RegisterType(ModelTimeType().GetAlias(), ModelTimeType());
+  RegisterModelTimeCasts(loader);
+  RegisterModelTimeFunctions(loader);
+}
 
 }  // namespace beacon

@@ -5,7 +5,9 @@
 #include <cerrno>
 #include <system_error>
 
+#include "duckdb/common/file_opener.hpp"
 #include "duckdb/common/multi_file/multi_file_list.hpp"
+#include "sql/statement_state.h"
 
 namespace beacon {
 namespace {
@@ -79,6 +81,8 @@ duckdb::unique_ptr<duckdb::FileHandle> RootedFileSystem::OpenFileExtended(const 
                                                                           duckdb::FileOpenFlags flags, Opener opener) {
   duckdb::OpenFileInfo resolved = file;
   resolved.path = Resolve(file.path);
+  auto context = duckdb::FileOpener::TryGetClientContext(opener);
+  if (context && flags.OpenForReading() && IsPipe(file.path, opener)) StatementState::Of(*context).ClaimPipe(file.path);
   return VirtualFileSystem::OpenFileExtended(resolved, flags, opener);
 }
 

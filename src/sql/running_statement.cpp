@@ -8,6 +8,7 @@
 #include "duckdb/storage/buffer_manager.hpp"
 #include "sql/error_message.h"
 #include "sql/names/case_marks.h"
+#include "sql/names/exact_names.h"
 #include "sql/output/collector.h"
 #include "sql/statement_state.h"
 
@@ -60,7 +61,7 @@ RunningStatement::RunningStatement(duckdb::shared_ptr<duckdb::ClientContext> con
     // PIVOT and some pragmas expand to several statements, of which the last gives the result.
     for (auto parts = context_->ParseStatements(text_.sql()); auto& part : parts) {
       while (pending_) Step();
-      Start(std::move(part), &part == &parts.back() ? make_encoder : nullptr);
+      Start(*part, &part == &parts.back() ? make_encoder : nullptr);
     }
   } catch (const std::exception& error) {
     Fail(error);
@@ -69,8 +70,8 @@ RunningStatement::RunningStatement(duckdb::shared_ptr<duckdb::ClientContext> con
 
 RunningStatement::~RunningStatement() { End(); }
 
-void RunningStatement::Start(duckdb::unique_ptr<duckdb::SQLStatement> statement, const EncoderFactory& make_encoder) {
-  if (statement->type == StatementType::LOAD_STATEMENT || statement->type == StatementType::UPDATE_EXTENSIONS_STATEMENT) {
+void RunningStatement::Start(const duckdb::SQLStatement& statement, const EncoderFactory& make_encoder) {
+  if (statement.type == StatementType::LOAD_STATEMENT || statement.type == StatementType::UPDATE_EXTENSIONS_STATEMENT) {
     throw duckdb::InvalidInputException("extensions cannot be installed or loaded");
   }
   duckdb::ClientConfig& config = duckdb::ClientConfig::GetConfig(*context_);
@@ -87,7 +88,7 @@ void RunningStatement::Start(duckdb::unique_ptr<duckdb::SQLStatement> statement,
     queue_ = std::make_shared<PieceQueue>(OutputBudget(context));
     return MakeCollector(context, planned, std::move(shape), make_encoder, queue_);
   };
-  pending_ = context_->PendingQuery(std::move(statement), duckdb::QueryResultOutputType::FORCE_MATERIALIZED);
+  pending_ = StartWithExactNames(*context_, statement);
   config.get_result_collector = nullptr;
   if (pending_->HasError()) pending_->ThrowError();
 }

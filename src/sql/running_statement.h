@@ -35,7 +35,7 @@ class RunningStatement {
   void WithContext(const std::function<void(duckdb::ClientContext&)>& work);
 
  private:
-  void Start(duckdb::unique_ptr<duckdb::SQLStatement> statement, const EncoderFactory& make_encoder);
+  void Start(const duckdb::SQLStatement& statement, const EncoderFactory& make_encoder);
   void Step();
   void DeliverNotices();
   void End() noexcept;

@@ -22,12 +22,12 @@ StatementState& StatementState::Of(duckdb::ClientContext& context) {
 }
 
 void StatementState::Notify(const std::string& notice) {
-  const std::scoped_lock lock(notice_mutex_);
+  const std::scoped_lock lock(mutex_);
   if (given_notices_.insert(notice).second) new_notices_.push_back(WithoutMarks(notice));
 }
 
 std::vector<std::string> StatementState::TakeNotices() {
-  const std::scoped_lock lock(notice_mutex_);
+  const std::scoped_lock lock(mutex_);
   return std::exchange(new_notices_, {});
 }
 
@@ -37,13 +37,22 @@ std::vector<std::string> StatementState::EngineNames(const std::vector<std::stri
   return engine_names;
 }
 
+void StatementState::ClaimPipe(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  if (!opened_pipes_.insert(path).second) {
+    throw duckdb::IOException("%s is a pipe, and this statement needs to read it twice: load it into a table first",
+                              path);
+  }
+}
+
 void StatementState::EndStatement() {
   running = false;
   collections.clear();
   spellings = {};
   result_quotes_names = false;
-  const std::scoped_lock lock(notice_mutex_);
+  const std::scoped_lock lock(mutex_);
   given_notices_.clear();
+  opened_pipes_.clear();
 }
 
 void StatementState::QueryBegin(duckdb::ClientContext& context) {

@@ -37,6 +37,9 @@ class StatementState : public duckdb::ClientContextState {
   // They differ from `names` only where letter case alone tells two names apart.
   std::vector<std::string> EngineNames(const std::vector<std::string>& names);
 
+  // Throws if the statement has opened this pipe before: what it read then is gone. Thread-safe.
+  void ClaimPipe(const std::string& path);
+
   // Forgets all that belongs to the statement.
   void EndStatement();
 
@@ -50,6 +53,7 @@ class StatementState : public duckdb::ClientContextState {
   Spellings spellings;
 
   // While set, a plan with names that differ only in case is refused, for the statement to be rewritten.
+  // The refusal clears it.
   bool refuse_case_collisions = false;
 
   // Whether the result's values quote column names, as those of EXPLAIN do.
@@ -63,9 +67,10 @@ class StatementState : public duckdb::ClientContextState {
 
  private:
   std::shared_ptr<const Store> store_;
-  std::mutex notice_mutex_;
+  std::mutex mutex_;
   std::set<std::string> given_notices_;
   std::vector<std::string> new_notices_;
+  std::set<std::string> opened_pipes_;
 };
 
 }  // namespace beacon

@@ -52,11 +52,12 @@ bool IsDefaultTable(std::span<const Token> tokens, size_t i) {
   if (tokens[i].word != "default" || i == 0) return false;
   if (i + 1 < tokens.size() && tokens[i + 1].word == ".") return true;
   if (tokens[i - 1].word == "from") return i < 2 || tokens[i - 2].word != "distinct";
-  if (tokens[i - 1].word == ",") {
+  if (tokens[i - 1].word == "," && tokens[0].word != "insert") {
     int depth = 0;
     for (size_t before = i; before-- > 0 && depth >= 0;) {
       depth += static_cast<int>(tokens[before].word == ")") - static_cast<int>(tokens[before].word == "(");
-      if (depth == 0 && IsOneOf(tokens[before], {"from", "select", "set", "values"})) return tokens[before].word == "from";
+      if (depth == 0 && IsOneOf(tokens[before], {"from", "select", "set", "values"}))
+        return tokens[before].word == "from";
     }
     return false;
   }
@@ -64,14 +65,39 @@ bool IsDefaultTable(std::span<const Token> tokens, size_t i) {
                  {"join", "table", "view", "into", "update", "exists", "describe", "summarize", "copy", "truncate"});
 }
 
-// The parser refuses EXCLUDE (T, t) as a repeated name, before any binding could tell them apart.
-// Returns the names of the list that starts at `tokens[0]`, marked where needed.
-std::vector<std::string> MarkExcludeList(std::span<const Token> tokens) {
+// Whether `tokens[i]` opens the columns of EXCLUDE or CREATE TABLE.
+bool OpensColumnList(std::span<const Token> tokens, size_t i) {
+  if (tokens[i].word != "(" || i < 2) return false;
+  if (tokens[i - 1].word == "exclude") return true;
+  return tokens[0].word == "create" && IsOneOf(tokens[i - 2], {"table", "exists"});
+}
+
+// The parser refuses `T` and `t` in one such list as a repeated name, before any binding could tell them apart.
+// Returns the index of the last token that it has dealt with.
+size_t MarkColumnList(std::span<const Token> tokens, size_t open, StatementText& text) {
+  std::vector<size_t> positions;
   std::vector<std::string> names;
-  for (size_t i = 0; i + 1 < tokens.size() && !IsOneOf(tokens[i], {")", "exclude"}); ++i) {
-    names.push_back(tokens[i + 1].word == "." ? "" : tokens[i].name);
+  size_t i = open + 1;
+  for (int depth = 0; i + 1 < tokens.size() && depth >= 0; ++i) {
+    if (depth == 0 && IsOneOf(tokens[i - 1], {"(", ",", "."}) && tokens[i + 1].word != "." &&
+        !IsOneOf(tokens[i], {"check", "constraint", "foreign", "unique"})) {
+      positions.push_back(tokens[i].end);
+      names.push_back(tokens[i].name);
+    }
+    depth += static_cast<int>(tokens[i].word == "(") - static_cast<int>(tokens[i].word == ")");
   }
-  return MarkCollisions(names);
+  const std::vector<std::string> marked = MarkCollisions(names);
+  for (size_t n = 0; n < names.size(); ++n) {
+    if (marked[n].size() > names[n].size()) text.Insert(positions[n], marked[n].substr(names[n].size()));
+  }
+  return i - 1;
+}
+
+// DuckDB takes WITHIN GROUP only after its own functions, so the exact percentile_cont stands in.
+bool IsOrderedApproximatePercentile(std::span<const Token> tokens, size_t i) {
+  if (tokens[i].word != "approx_percentile_cont") return false;
+  const auto close = std::ranges::find(tokens.subspan(i), ")", &Token::word);
+  return tokens.end() - close > 1 && close[1].word == "within";
 }
 
 StatementText Adapt(const std::shared_ptr<const std::string>& script, std::span<const Token> tokens, size_t end) {
@@ -80,11 +106,11 @@ StatementText Adapt(const std::shared_ptr<const std::string>& script, std::span<
     if (IsDefaultTable(tokens, i)) {
       text.Insert(tokens[i].start, "\"");
       text.Insert(tokens[i].end, "\"");
-    } else if (i > 0 && tokens[i - 1].word == "exclude" && tokens[i].word == "(") {
-      for (const std::string& name : MarkExcludeList(tokens.subspan(i + 1))) {
-        const Token& token = tokens[++i];
-        if (name.size() > token.name.size()) text.Insert(token.end, name.substr(token.name.size()));
-      }
+    } else if (OpensColumnList(tokens, i)) {
+      i = MarkColumnList(tokens, i, text);
+    } else if (IsOrderedApproximatePercentile(tokens, i)) {
+      text.Insert(tokens[i].start, " /*");
+      text.Insert(tokens[i].start + std::string_view("approx_").size(), "*/");
     }
   }
   return text;
@@ -102,7 +128,8 @@ void StatementText::Insert(size_t script_position, std::string_view text) {
 size_t StatementText::ScriptPosition(size_t sql_position) const {
   size_t position = start_ + sql_position;
   for (const Insertion& insertion : insertions_) {
-    if (insertion.sql_position < sql_position) position -= std::min(insertion.size, sql_position - insertion.sql_position);
+    if (insertion.sql_position < sql_position)
+      position -= std::min(insertion.size, sql_position - insertion.sql_position);
   }
   return position;
 }

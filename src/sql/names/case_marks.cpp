@@ -50,7 +50,9 @@ std::string Marked(std::string_view name) {
 
 std::string WithoutMarks(std::string_view text) { return HasMarks(text) ? Strip(text, false) : std::string(text); }
 
-std::string WithoutMarksOrTheirQuotes(std::string_view text) { return Strip(text, true); }
+std::string WithoutMarksOrTheirQuotes(std::string_view text) {
+  return HasMarks(text) ? Strip(text, true) : std::string(text);
+}
 
 std::string FamilyOf(std::string_view name) { return AsciiLower(WithoutMarks(name)); }
 

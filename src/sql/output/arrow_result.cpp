@@ -58,8 +58,10 @@ class ArrowEncoder final : public Encoder {
   ArrowEncoder(duckdb::ClientContext& context, const ResultShape& shape)
       : context_(context), types_(ExportTypes(shape)), executor_(context) {
     for (size_t i = 0; i < types_.size(); ++i) {
-      ExpressionPointer column = Exported(context, duckdb::make_uniq<duckdb::BoundReferenceExpression>(shape.types[i], i));
-      if (shape.quotes_names && types_[i] == duckdb::LogicalType::VARCHAR) column = Unmarked(context, std::move(column));
+      ExpressionPointer column =
+          Exported(context, duckdb::make_uniq<duckdb::BoundReferenceExpression>(shape.types[i], i));
+      if (shape.quotes_names && types_[i] == duckdb::LogicalType::VARCHAR)
+        column = Unmarked(context, std::move(column));
       executor_.AddExpression(*column);
       columns_.push_back(std::move(column));
     }

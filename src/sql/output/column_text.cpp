@@ -4,7 +4,6 @@
 #include <array>
 #include <numeric>
 
-#include "duckdb/planner/expression/bound_cast_expression.hpp"
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
 #include "sql/output/export_expression.h"
 #include "sql/output/quoting.h"
@@ -48,10 +47,9 @@ ColumnText::ColumnText(duckdb::ClientContext& context, const LogicalType& type, 
 
   to_text_ = duckdb::make_uniq<duckdb::BoundReferenceExpression>(type, 0);
   if (format == TextFormat::kJson && type.IsNested()) {
-    to_text_ = duckdb::BoundCastExpression::AddCastToType(context, Exported(context, std::move(to_text_)),
-                                                          LogicalType::JSON());
+    to_text_ = BindCast(context, Exported(context, std::move(to_text_)), LogicalType::JSON());
   } else {
-    to_text_ = duckdb::BoundCastExpression::AddCastToType(context, std::move(to_text_), LogicalType::VARCHAR);
+    to_text_ = BindCast(context, std::move(to_text_), LogicalType::VARCHAR);
   }
   if (strip_marks) to_text_ = Unmarked(context, std::move(to_text_));
   executor_ = std::make_unique<duckdb::ExpressionExecutor>(context, *to_text_);

@@ -80,7 +80,8 @@ void AppendStrictJson(std::string_view json, std::string& out) {
   constexpr std::string_view kSpace = " \t\r\n";
   constexpr std::string_view kDelimiters = " \t\r\n,:[]{}\"";
   while (!json.empty()) {
-    const size_t length = json[0] == '"' ? JsonStringLength(json) : std::max<size_t>(json.find_first_of(kDelimiters), 1);
+    const size_t length =
+        json[0] == '"' ? JsonStringLength(json) : std::max<size_t>(json.find_first_of(kDelimiters), 1);
     const std::string_view token = json.substr(0, length);
     json.remove_prefix(token.size());
     // Of the bare words, only null, NaN and Infinity (in any case, or shortened) have an N.
@@ -116,9 +117,9 @@ void AppendPrintable(std::string_view text, std::string& out) {
 
 std::string PrintableLines(std::string_view text) {
   std::string out;
-  for (size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
+  for (size_t end = text.find_first_of("\n\t"); end != std::string_view::npos; end = text.find_first_of("\n\t")) {
     AppendPrintable(text.substr(0, end), out);
-    out += '\n';
+    out += text[end];
     text.remove_prefix(end + 1);
   }
   AppendPrintable(text, out);

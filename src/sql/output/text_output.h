@@ -38,7 +38,7 @@ class TextSink {
 // Appends `text` with C escapes for all that could drive a terminal or reorder a line.
 void AppendPrintable(std::string_view text, std::string& out);
 
-// The same for text of several lines, whose line feeds stay.
+// The same for text of several lines, whose line feeds and tabs stay.
 std::string PrintableLines(std::string_view text);
 
 }  // namespace beacon

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "duckdb/main/client_context.hpp"
+#include "duckdb/planner/expression.hpp"
+
+// Building bound expressions out of DuckDB's own functions.
+namespace beacon {
+
+using ExpressionPointer = duckdb::unique_ptr<duckdb::Expression>;
+
+ExpressionPointer BindConstant(duckdb::Value value);
+
+ExpressionPointer BindCast(duckdb::ClientContext& context, ExpressionPointer value, const duckdb::LogicalType& type);
+
+ExpressionPointer BindCall(duckdb::ClientContext& context, const std::string& function,
+                           duckdb::vector<ExpressionPointer> arguments);
+
+template <typename... Rest>
+ExpressionPointer BindCall(duckdb::ClientContext& context, const std::string& function, ExpressionPointer first,
+                           Rest... rest) {
+  duckdb::vector<ExpressionPointer> arguments;
+  arguments.push_back(std::move(first));
+  (arguments.push_back(std::move(rest)), ...);
+  return BindCall(context, function, std::move(arguments));
+}
+
+}  // namespace beacon

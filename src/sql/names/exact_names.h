@@ -1,0 +1,14 @@
+#pragma once
+
+#include "duckdb/main/client_context.hpp"
+
+namespace beacon {
+
+// Binds and starts `statement` so that a name that matches a column exactly always means that column.
+//
+// Nearly every statement binds as it is. Where it meets names that differ only in case, binding is refused before
+// anything runs, and a copy is bound with case marks on those names.
+duckdb::unique_ptr<duckdb::PendingQueryResult> StartWithExactNames(duckdb::ClientContext& context,
+                                                                   const duckdb::SQLStatement& statement);
+
+}  // namespace beacon
