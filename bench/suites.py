@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.formats.hdf5 import write_hdf5
 from bench.questions import POINT, SQL
 from tools.synthetic_sst import cell_centres, write_sst
 
@@ -77,6 +78,7 @@ def ten_copies(_: Suite, folder: Path) -> None:
 
 SCANS = ("mean", "box rows", "box mean", "point series")
 NETCDF = Suite("netcdf", monthly_files, SCANS)
+HDF5 = Suite("hdf5", write_hdf5, SCANS, ("h5py", "xarray", "beacondb"), "read_hdf5", "*.h5")
 SUITES = {
     suite.name: suite
     for suite in (
@@ -84,5 +86,7 @@ SUITES = {
         Suite("netcdf-one-file", one_file, ("mean", "box rows")),
         replace(NETCDF, name="netcdf-small", questions=("mean", "box rows"), months=12, lat_count=36),
         Suite("netcdf-tenfold", ten_copies, ("mean",), peers=()),
+        HDF5,
+        replace(HDF5, name="hdf5-small", questions=("mean", "box rows"), months=12, lat_count=36),
     )
 }

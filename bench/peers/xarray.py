@@ -22,7 +22,7 @@ def open_netcdf(suite: Suite) -> xr.DataArray:
     return files["sst"]
 
 
-OPENERS = {"read_netcdf": open_netcdf}
+OPENERS = {"read_netcdf": open_netcdf, "read_hdf5": open_netcdf}
 
 
 def box(sst: xr.DataArray) -> xr.DataArray:
