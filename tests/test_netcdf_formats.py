@@ -354,7 +354,8 @@ def test_arrays_and_texts_within_records(query, path, rng, chunks):
     with h5py.File(path, "w") as file:
         file.create_dataset("r", data=values, chunks=chunks)
     order = "phony_dim_0, phony_dim_1, phony_dim_2"
-    cells = query.tuples(f"""SELECT "r/note", "r/points/id", "r/points/xy" FROM 'data.nc' ORDER BY {order}""")
+    source = f"read_netcdf('data.nc', {order.split(', ')})"
+    cells = query.tuples(f"""SELECT "r/note", "r/points/id", "r/points/xy" FROM {source} ORDER BY {order}""")
     notes, ids, coordinates = map(list, zip(*cells, strict=True))
     assert_same_values(notes, np.repeat(values["note"], 6), "note")
     assert_same_values(ids, np.repeat(values["points"]["id"], 2), "id")

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 #include <map>
+#include <tuple>
 #include <unordered_map>
 
 #include "cf/encoding.h"
@@ -96,13 +97,15 @@ class AxisFinder {
     }
   }
 
-  Shape UnnamedLengths(size_t variable) const {
-    Shape lengths;
-    const std::vector<size_t>& axes = result_.placements[variable].axes;
-    for (size_t i = 0; i < axes.size(); ++i) {
-      if (axes[i] == kUnnamed) lengths.push_back(variables_[variable].array->shape()[i]);
-    }
-    return lengths;
+  // How many of a variable's axes number its records. The others lie within one record.
+  size_t RecordRank(size_t variable) const {
+    const Variable& stored = variables_[variable];
+    return std::min(result_.placements[variable].axes.size(), stored.array->shape().size() - stored.element_rank);
+  }
+
+  uint64_t CellsBetween(size_t variable, size_t first_axis, size_t end_axis) const {
+    const auto shape = variables_[variable].array->shape().begin();
+    return CellCount({shape + static_cast<ptrdiff_t>(first_axis), shape + static_cast<ptrdiff_t>(end_axis)});
   }
 
   // For each length, the first free axis of `family` that has it. Empty if one of them finds none.
@@ -142,31 +145,41 @@ class AxisFinder {
     return family;
   }
 
+  void NameAxesBetween(size_t variable, size_t first_axis, size_t end_axis) {
+    Placement& placement = result_.placements[variable];
+    Shape lengths;
+    for (size_t i = first_axis; i < end_axis; ++i) {
+      if (placement.axes[i] == kUnnamed) lengths.push_back(variables_[variable].array->shape()[i]);
+    }
+    if (lengths.empty()) return;
+    const std::vector<size_t> chosen = AxesFor(lengths, placement.notice);
+    auto next = chosen.begin();
+    for (size_t i = first_axis; i < end_axis; ++i) {
+      if (placement.axes[i] == kUnnamed) placement.axes[i] = *next++;
+    }
+  }
+
   void NameUnnamedAxes() {
+    const auto rank = [&](size_t i) { return result_.placements[i].axes.size(); };
+    const auto has_unnamed = [&](size_t i) { return std::ranges::count(result_.placements[i].axes, kUnnamed) > 0; };
+    const auto cells_in_record = [&](size_t i) { return CellsBetween(i, RecordRank(i), rank(i)); };
     std::vector<size_t> order;
-    bool any_unnamed = false;
     for (size_t i = 0; i < variables_.size(); ++i) {
-      const std::vector<size_t>& axes = result_.placements[i].axes;
-      if (!axes.empty()) order.push_back(i);
-      any_unnamed |= std::ranges::find(axes, kUnnamed) != axes.end();
+      if (rank(i) > 0) order.push_back(i);
     }
-    if (!any_unnamed) return;
+    if (std::ranges::none_of(order, has_unnamed)) return;
+    // A table is as large as its records: a member that is an array leads only if all of its members are.
     std::ranges::stable_sort(order, std::greater(), [&](size_t i) {
-      const Shape& shape = variables_[i].array->shape();
-      const size_t rank = result_.placements[i].axes.size();
-      return std::pair(CellCount({shape.begin(), shape.begin() + static_cast<ptrdiff_t>(rank)}), rank);
+      const size_t records = RecordRank(i);
+      return std::tuple(CellsBetween(i, 0, records), records, records == rank(i), cells_in_record(i));
     });
-    for (const size_t i : order) {
-      const Shape lengths = UnnamedLengths(i);
-      if (lengths.empty()) continue;
-      if (i == order.front()) result_.largest_unnamed = i;
-      Placement& placement = result_.placements[i];
-      const std::vector<size_t> chosen = AxesFor(lengths, placement.notice);
-      auto next = chosen.begin();
-      for (size_t& axis : placement.axes) {
-        if (axis == kUnnamed) axis = *next++;
-      }
-    }
+    if (has_unnamed(order.front())) result_.largest_unnamed = order.front();
+    for (const size_t i : order) NameAxesBetween(i, 0, RecordRank(i));
+
+    // An axis within a record is never one that numbers records, whatever its length.
+    families_with_length_.clear();
+    std::ranges::stable_sort(order, std::greater(), cells_in_record);
+    for (const size_t i : order) NameAxesBetween(i, RecordRank(i), rank(i));
   }
 
   void FindBounds() {

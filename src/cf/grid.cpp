@@ -93,8 +93,9 @@ Grid DefaultGrid(const Dataset& dataset, const Axes& axes) {
   if (axes.largest_unnamed) return axes.placements[*axes.largest_unnamed].axes;
   std::vector<Candidate> candidates = Candidates(axes, [&](size_t i) {
     const Placement& placement = axes.placements[i];
-    return ValueTypeOf(dataset.variables[i].type) != ValueType::kText && !placement.bounds_of &&
-           !dataset.variables[i].is_derived && !placement.repeats_axis;
+    const Variable& variable = dataset.variables[i];
+    return ValueTypeOf(variable.type) != ValueType::kText && !placement.bounds_of && !variable.is_derived &&
+           variable.element_rank == 0 && !placement.repeats_axis;
   });
   if (candidates.empty()) {
     candidates = Candidates(axes, [&](size_t i) { return !axes.placements[i].bounds_of; });

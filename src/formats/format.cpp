@@ -35,17 +35,17 @@ void RequireDistinctNames(const std::vector<Named>& items, std::string_view kind
   if (twice != names.end()) throw Error("two {} have the name '{}'", kind, *twice);
 }
 
-Dataset OpenBySignature(MetadataReader& reader) {
+Dataset OpenBySignature(MetadataReader& reader, const Store& store) {
   constexpr uint64_t kSniffed = 32;
   const std::string_view start = AsText(reader.Read(0, std::min(kSniffed, reader.file()->size())));
   if (start.starts_with("CDF")) return netcdf3::Open(reader);
-  if (std::optional<Dataset> dataset = hdf5::Open(reader)) return std::move(*dataset);
+  if (std::optional<Dataset> dataset = hdf5::Open(reader, store)) return std::move(*dataset);
   throw Error("not a netCDF file: {}", DescribeOtherFile(start));
 }
 
 Dataset OpenNetcdf(const Store& store, const FileInfo& info) {
   MetadataReader reader(store.Open(info));
-  Dataset dataset = OpenBySignature(reader);
+  Dataset dataset = OpenBySignature(reader, store);
   RequireDistinctNames(dataset.dimensions, "dimensions");
   RequireDistinctNames(dataset.variables, "variables");
   return dataset;

@@ -39,11 +39,6 @@ Datatype Unreadable(const TypeHeader& header, const char* what, Kind kind = Kind
   return OfAtom({.kind = kind, .size = header.size, .unreadable = what});
 }
 
-bool IsH5pyBool(const Field& field) {
-  return field.enum_values == std::string_view("\0\1", 2) && field.enum_names.size() == 2 &&
-         field.enum_names[0] == "FALSE" && field.enum_names[1] == "TRUE";
-}
-
 class TypeParser {
  public:
   TypeParser(const Source& source, Bytes message) : source_(source), in_(source.Over(message, "a datatype")) {}
@@ -242,6 +237,11 @@ ElementType Atom::element_type() const {
 
 bool Atom::is_plain_number() const {
   return (kind == Kind::kInteger || kind == Kind::kFloat) && precision == 8 * ElementSize(element_type());
+}
+
+bool IsH5pyBool(const Field& field) {
+  return field.enum_values == std::string_view("\0\1", 2) && field.enum_names.size() == 2 &&
+         field.enum_names[0] == "FALSE" && field.enum_names[1] == "TRUE";
 }
 
 Datatype ParseDatatype(const Source& source, Bytes message) { return TypeParser(source, message).Parse(); }

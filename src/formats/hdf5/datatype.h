@@ -48,6 +48,9 @@ struct Datatype {
   bool is_atom() const { return fields.size() == 1 && fields[0].path.empty() && fields[0].extents.empty(); }
 };
 
+// Whether it is the enumeration that h5py writes for booleans.
+bool IsH5pyBool(const Field& field);
+
 Datatype ParseDatatype(const Source& source, Bytes message);
 
 }  // namespace beacon::hdf5

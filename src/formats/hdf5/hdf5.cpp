@@ -6,6 +6,7 @@
 #include "formats/hdf5/netcdf_model.h"
 #include "formats/hdf5/object_tree.h"
 #include "formats/hdf5/superblock.h"
+#include "formats/hdf5/values.h"
 
 namespace beacon::hdf5 {
 namespace {
@@ -16,8 +17,8 @@ bool IsFixedText(const Datatype& type) { return type.is_atom() && type.fields[0]
 
 class DatasetBuilder {
  public:
-  DatasetBuilder(const Source& source, const Superblock& superblock)
-      : source_(source), tree_(source, superblock), decoder_(source), model_(tree_, decoder_) {}
+  DatasetBuilder(const Store& store, const Source& source, const Superblock& superblock)
+      : store_(store), source_(source), tree_(source, superblock), decoder_(source), model_(tree_, decoder_) {}
 
   Dataset Build() && {
     dataset_.is_netcdf = model_.is_netcdf();
@@ -31,6 +32,10 @@ class DatasetBuilder {
   }
 
  private:
+  bool IsChar(const Atom& atom) const {
+    return model_.is_netcdf() && atom.kind == Atom::Kind::kFixedText && atom.size == 1;
+  }
+
   void AddEntry(const Entry& entry) {
     if (entry.object->is_group) AddGroup(entry.path, *entry.object);
     if (model_.IsVariable(*entry.object)) AddVariables(model_.VariableName(entry.path), *entry.object);
@@ -40,10 +45,24 @@ class DatasetBuilder {
     dataset_.groups.push_back({.path = path, .attributes = AttributesOf(object, path.empty() ? path : path + "/")});
   }
 
+  std::shared_ptr<const File> OpenExternal(const StoredDataset& stored) {
+    if (!stored.external) return nullptr;
+    source_.reader.Charge(stored.external->size() * sizeof(FileInfo));
+    const uint64_t size = CheckedMultiply(stored.space.cells(), stored.type.size);
+    return dataset_.files.emplace_back(JoinSegments(store_, source_.reader.file()->info(), *stored.external, size));
+  }
+
   void AddVariables(const std::string& name, const Object& object) {
     const StoredDataset& stored = *object.dataset;
     if (stored.unreadable != nullptr) {
       Omit(name, stored.unreadable);
+      return;
+    }
+    std::shared_ptr<const File> external;
+    try {
+      external = OpenExternal(stored);
+    } catch (const Error& error) {
+      Omit(name, std::format("its values are stored in other files: {}", error.what()));
       return;
     }
     Shape shape;
@@ -53,7 +72,7 @@ class DatasetBuilder {
       dimensions.push_back(std::move(axis.name));
     }
     source_.reader.Charge(stored.fill.size());
-    const auto records = MakeRecordArray(source_, stored, shape, model_.FillOf(object));
+    const auto records = MakeRecordArray(source_, stored, shape, model_.FillOf(object), std::move(external));
     // A compound is to its members what a group is to its variables.
     const bool is_compound = !stored.type.fields[0].path.empty();
     if (is_compound) AddGroup(name, object);
@@ -76,9 +95,12 @@ class DatasetBuilder {
     source_.reader.Charge(sizeof(Variable) + sizeof(Field) + variable.name.size());
     for (const std::string& dimension : variable.dimensions) source_.reader.Charge(dimension.size());
     variable.dimensions.resize(variable.dimensions.size() + field.extents.size());
-    if (model_.is_netcdf() && IsFixedText(type) && type.size == 1) {
+    if (!field.path.empty()) variable.element_rank = field.extents.size();
+    if (IsChar(field.atom)) {
+      Field bytes = field;
+      bytes.atom = {.kind = Atom::Kind::kInteger, .size = 1, .precision = 8};
       variable.type = ElementType::kChar;
-      variable.array = records;
+      variable.array = MakeFieldArray(source_, records, type, bytes);
     } else {
       variable.type = field.atom.element_type();
       variable.array = MakeFieldArray(source_, records, type, field);
@@ -138,7 +160,7 @@ class DatasetBuilder {
       source_.reader.Charge(stored.records.size());
       attribute.texts.push_back(CleanText(AsText(stored.records)));
     } else {
-      attribute = decoder_.Decode(stored, field);
+      attribute = decoder_.Decode(stored, IsChar(field.atom) ? AsStrings(field) : field);
     }
     attribute.name = CleanText(stored.name);
     return attribute;
@@ -149,6 +171,7 @@ class DatasetBuilder {
     dataset_.omissions.push_back({std::move(name), std::move(reason)});
   }
 
+  const Store& store_;
   const Source& source_;
   ObjectTree tree_;
   AttributeDecoder decoder_;
@@ -158,11 +181,25 @@ class DatasetBuilder {
 
 }  // namespace
 
-std::optional<Dataset> Open(MetadataReader& reader) {
+std::optional<Dataset> Open(MetadataReader& reader, const Store& store) {
   const std::optional<Superblock> superblock = FindSuperblock(reader);
   if (!superblock) return std::nullopt;
   const Source source{.reader = reader, .addressing = superblock->addressing};
-  return DatasetBuilder(source, *superblock).Build();
+  return DatasetBuilder(store, source, *superblock).Build();
+}
+
+void RequireSelfContained(MetadataReader& reader) {
+  const std::optional<Superblock> superblock = FindSuperblock(reader);
+  if (!superblock) return;
+  const Source source{.reader = reader, .addressing = superblock->addressing};
+  const ObjectTree tree(source, *superblock);
+  if (!tree.omissions().empty()) throw Error("'{}': {}", tree.omissions()[0].name, tree.omissions()[0].reason);
+  for (const Entry& entry : tree.entries()) {
+    const std::optional<StoredDataset>& dataset = entry.object->dataset;
+    if (dataset && (dataset->external || dataset->layout.kind == Layout::Kind::kVirtual)) {
+      throw Error("'{}': its values may be in other files", entry.path);
+    }
+  }
 }
 
 }  // namespace beacon::hdf5

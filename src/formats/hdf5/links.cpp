@@ -49,12 +49,7 @@ class SymbolTable {
   void Read(Bytes message) {
     Cursor fields = source_.Over(message, kWhat);
     const uint64_t tree = fields.Address();
-    Cursor heap = source_.At(fields.Address(), 8 + (2 * length_size()) + address_size(), kWhat);
-    heap.ExpectPrefix("HEAP");
-    heap.Skip(3);
-    const uint64_t size = heap.Length();
-    heap.Length();  // The free list.
-    names_ = source_.reader.Read(heap.Address(), size);
+    names_ = ReadLocalHeap(source_, fields.Address());
     ReadNode(tree, std::nullopt);
   }
 
@@ -108,6 +103,16 @@ class SymbolTable {
 };
 
 }  // namespace
+
+Bytes ReadLocalHeap(const Source& source, uint64_t address) {
+  const uint64_t header_size = 8 + (2 * source.addressing.length_size) + source.addressing.address_size;
+  Cursor heap = source.At(address, header_size, "a local heap");
+  heap.ExpectPrefix("HEAP");
+  heap.Skip(3);
+  const uint64_t size = heap.Length();
+  heap.Length();  // The free list.
+  return source.reader.Read(heap.Address(), size);
+}
 
 bool IsGroup(const ObjectHeader& header) {
   return header.Find(MessageType::kLinkInfo) != nullptr || header.Find(MessageType::kSymbolTable) != nullptr;

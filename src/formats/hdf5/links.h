@@ -18,6 +18,9 @@ struct Link {
   uint64_t creation_order = 0;
 };
 
+// The names that an old group, or a list of external files, points into.
+Bytes ReadLocalHeap(const Source& source, uint64_t address);
+
 bool IsGroup(const ObjectHeader& header);
 
 // In the order of creation if the group tracks it, and otherwise by name.

@@ -25,12 +25,11 @@ Bytes ReadFill(const Source& source, SharedMessages& shared, const ObjectHeader&
 
 uint64_t ChunkBytes(const Layout& layout) { return CheckedMultiply(CellCount(layout.chunk_shape), layout.record_size); }
 
-const char* WhyUnreadable(const StoredDataset& dataset, const ObjectHeader& header) {
+const char* WhyUnreadable(const StoredDataset& dataset) {
   constexpr uint64_t kLargestChunk = uint64_t{4} << 30;
   constexpr uint64_t kLargestRecord = 64 << 20;
   if (dataset.layout.kind == Layout::Kind::kVirtual)
     return "it is a virtual dataset, whose values are in other datasets";
-  if (header.Find(MessageType::kExternalFiles) != nullptr) return "its values are stored in other files";
   if (dataset.space.is_null) return "it has no shape and no values";
   if (ChunkBytes(dataset.layout) > kLargestChunk) return "its chunks are above the limit of 4 GiB";
   if (dataset.type.size > kLargestRecord) return "its elements are above the limit of 64 MiB";
@@ -69,16 +68,22 @@ StoredDataset ReadDataset(const Source& source, SharedMessages& shared, const Ob
   if (const Message* filters = header.Find(MessageType::kFilters)) {
     dataset.filters = ParseFilters(source, shared.Body(*filters));
   }
-  dataset.unreadable = WhyUnreadable(dataset, header);
+  if (const Message* files = header.Find(MessageType::kExternalFiles)) {
+    dataset.external = ParseExternalSegments(source, files->body);
+  }
+  dataset.unreadable = WhyUnreadable(dataset);
   if (dataset.unreadable == nullptr) CheckAgreement(dataset);
   return dataset;
 }
 
 std::shared_ptr<const Array> MakeRecordArray(const Source& source, const StoredDataset& dataset, const Shape& shape,
-                                             const std::string& fill) {
+                                             const std::string& fill, std::shared_ptr<const File> external) {
   const Layout& layout = dataset.layout;
   std::shared_ptr<const Array> records;
-  if (layout.kind == Layout::Kind::kChunked) {
+  if (external) {
+    records =
+        std::make_shared<StridedArray>(std::move(external), dataset.space.shape, dataset.type.size, StridedLayout{});
+  } else if (layout.kind == Layout::Kind::kChunked) {
     ChunkedStorage storage{.file = source.reader.file(),
                            .addressing = source.addressing,
                            .layout = layout,

@@ -59,6 +59,14 @@ std::vector<uint64_t> OffsetsInRecord(const Field& field, const Box& box) {
   return offsets;
 }
 
+Field AsStrings(Field characters) {
+  if (characters.extents.empty() || characters.strides.back() != 1) return characters;
+  characters.atom.size = characters.extents.back();
+  characters.extents.pop_back();
+  characters.strides.pop_back();
+  return characters;
+}
+
 void ConvertNumbers(const StoredAtoms& stored, MutableBytes out) {
   if (out.empty()) return;
   const Atom& atom = stored.atom;

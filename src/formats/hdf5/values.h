@@ -23,6 +23,9 @@ struct StoredAtoms {
 // Where in a record the atoms of `field` are that lie in `box`, which has the field's own axes. In C order.
 std::vector<uint64_t> OffsetsInRecord(const Field& field, const Box& box);
 
+// A field of single characters, with its last axis, if it has any, as the length of strings.
+Field AsStrings(Field characters);
+
 // `out` has room for count() elements of the atom's type.
 void ConvertNumbers(const StoredAtoms& stored, MutableBytes out);
 
