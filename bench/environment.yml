@@ -12,7 +12,7 @@ dependencies:
   - zarr=3.4.1
   - rasterio=1.5.0
   - tensorstore=0.1.65
-  - cdo=2.5.0
+  - libnetcdf=4.10.1
   - pyarrow=23.0.0
   - time=1
   - pip=26.2

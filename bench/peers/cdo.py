@@ -12,6 +12,7 @@ from bench.numpy_answers import CORES
 from bench.questions import BOX_LAT, BOX_LON, BOX_MONTH, Answer
 from bench.suites import Suite
 
+CDO = Path(__file__).resolve().parents[2] / ".env/cdo/bin/cdo"
 BOX = f"-sellonlatbox,{BOX_LON[0]},{BOX_LON[1]},{BOX_LAT[0]},{BOX_LAT[1]}"
 IN_MONTH = f"-select,year={BOX_MONTH[0].year},month={BOX_MONTH[0].month}"
 ALL = "-select,name=sst"
@@ -31,7 +32,7 @@ def prepare(suite: Suite, question: str) -> Callable[[], Answer] | None:
         with tempfile.TemporaryDirectory() as folder:
             output = Path(folder) / "out.nc"
             options = f"-s -P {CORES} -f nc2 -b F32 {OPERATORS[question]}".split()
-            subprocess.run(["cdo", *options, *suite.files, output], check=True, capture_output=True)
+            subprocess.run([CDO, *options, *suite.files, output], check=True, capture_output=True)
             with netCDF4.Dataset(output) as file:
                 return Answer.of(np.ma.filled(file["sst"][:], np.nan))
 
