@@ -6,6 +6,8 @@ from pathlib import Path
 
 import h5py
 
+from bench.formats.tiff import tiff_chunks
+from bench.formats.zarr import zarr_chunks
 from bench.suites import DATA, Suite
 
 PROGRAM = DATA.parent / "release/read_limit"
@@ -30,7 +32,12 @@ def hdf5_chunks(path: Path) -> Iterator[Chunk]:
         yield from ((chunk.byte_offset, chunk.size, decoded_size, path) for chunk in chunks)
 
 
-CHUNK_LISTERS = {"read_netcdf": hdf5_chunks, "read_hdf5": hdf5_chunks}
+CHUNK_LISTERS = {
+    "read_netcdf": hdf5_chunks,
+    "read_hdf5": hdf5_chunks,
+    "read_zarr": zarr_chunks,
+    "read_tiff": tiff_chunks,
+}
 
 
 def limit_seconds(suite: Suite, repeat: int) -> float:

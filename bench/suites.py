@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from bench.formats.hdf5 import write_hdf5
+from bench.formats.tiff import write_tiff
+from bench.formats.zarr import write_sharded_zarr, write_zarr
 from bench.questions import POINT, SQL
 from tools.synthetic_sst import cell_centres, write_sst
 
@@ -79,6 +81,8 @@ def ten_copies(_: Suite, folder: Path) -> None:
 SCANS = ("mean", "box rows", "box mean", "point series")
 NETCDF = Suite("netcdf", monthly_files, SCANS)
 HDF5 = Suite("hdf5", write_hdf5, SCANS, ("h5py", "xarray", "beacondb"), "read_hdf5", "*.h5")
+ZARR = Suite("zarr", write_zarr, SCANS, ("tensorstore", "xarray", "beacondb"), "read_zarr", "*/zarr.json", "zstd")
+TIFF = Suite("tiff", write_tiff, ("raster mean", "raster box mean"), ("rasterio", "beacondb"), "read_tiff", "*.tif")
 SUITES = {
     suite.name: suite
     for suite in (
@@ -86,6 +90,11 @@ SUITES = {
         Suite("netcdf-one-file", one_file, ("mean", "box rows")),
         replace(NETCDF, name="netcdf-small", questions=("mean", "box rows"), months=12, lat_count=36),
         Suite("netcdf-tenfold", ten_copies, ("mean",), peers=()),
+        ZARR,
+        replace(ZARR, name="zarr-sharded", write=write_sharded_zarr),
+        replace(ZARR, name="zarr-small", questions=("mean", "box rows"), months=12, lat_count=36),
+        replace(TIFF, lat_count=7200),
+        replace(TIFF, name="tiff-small", lat_count=180),
         HDF5,
         replace(HDF5, name="hdf5-small", questions=("mean", "box rows"), months=12, lat_count=36),
     )

@@ -22,7 +22,17 @@ def open_netcdf(suite: Suite) -> xr.DataArray:
     return files["sst"]
 
 
-OPENERS = {"read_netcdf": open_netcdf, "read_hdf5": open_netcdf}
+def open_zarr(suite: Suite) -> xr.DataArray:
+    """Without dask, which only slows a selection down."""
+    (entry,) = suite.files
+    return xr.open_dataset(entry.parent, engine="zarr", chunks=None)["sst"]
+
+
+def in_parallel(sst: xr.DataArray) -> xr.DataArray:
+    return sst if sst.chunks or sst.size < 1_000_000 else sst.chunk(time=2)
+
+
+OPENERS = {"read_zarr": open_zarr, "read_netcdf": open_netcdf, "read_hdf5": open_netcdf}
 
 
 def box(sst: xr.DataArray) -> xr.DataArray:
@@ -32,7 +42,7 @@ def box(sst: xr.DataArray) -> xr.DataArray:
 def prepare(suite: Suite, question: str) -> Callable[[], Answer] | None:
     lat, lon = suite.point
     questions: dict[str, Callable[[xr.DataArray], xr.DataArray]] = {
-        "mean": lambda sst: sst.mean(),
+        "mean": lambda sst: in_parallel(sst).mean(),
         "box rows": lambda sst: box(sst).to_dataframe().reset_index().sst,
         "box mean": lambda sst: box(sst).mean(),
         "point series": lambda sst: sst.sel(lat=lat, lon=lon),

@@ -9,6 +9,7 @@
 #include "formats/metadata_reader.h"
 #include "formats/module.h"
 #include "formats/netcdf3/netcdf3.h"
+#include "formats/zarr/zarr.h"
 
 namespace beacon {
 namespace {
@@ -51,6 +52,12 @@ Dataset OpenNetcdf(const Store& store, const FileInfo& info) {
   return dataset;
 }
 
+Dataset OpenZarr(const Store& store, const FileInfo& info) {
+  Dataset dataset = zarr::Open(store, info);
+  RequireDistinctNames(dataset.variables, "variables");
+  return dataset;
+}
+
 Dataset OpenTiff(const Store& store, const FileInfo& info) { return OpenWithModule("tiff", store, info); }
 
 }  // namespace
@@ -65,13 +72,16 @@ std::span<const Format> Formats() {
              .extensions = {".h5", ".hdf5", ".he5", ".hdf"},
              .open = OpenNetcdf,
              .own_reader_variable = "BEACON_HDF5_USE_RUST_READER"},
+      Format{.name = "zarr",
+             .extensions = {".zarr", "/zarr.json", "/.zmetadata", "/.zgroup", "/.zarray"},
+             .open = OpenZarr},
       Format{.name = "tiff", .extensions = {".tif", ".tiff", ".gtiff", ".btf"}, .open = OpenTiff},
   };
   return formats;
 }
 
 const Format* FormatOfPath(std::string_view path) {
-  const std::string lower = AsciiLower(path);
+  const std::string lower = '/' + AsciiLower(path.substr(0, path.find_last_not_of('/') + 1));
   for (const Format& format : Formats()) {
     if (std::ranges::any_of(format.extensions, [&](auto ending) { return lower.ends_with(ending); })) return &format;
   }

@@ -5,17 +5,27 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "formats/module.h"
+#include "formats/zarr/zarr.h"
 #include "storage/glob.h"
 
 namespace beacon {
+namespace {
+
+// The one format whose datasets are folders.
+bool IsZarr(const Format& format) { return format.name == "zarr"; }
+
+}  // namespace
 
 std::vector<FileInfo> Source::ListFiles(const Runtime& runtime) const {
   DatasetFinder finder{.description = "array files", .check_cancelled = [&] { runtime.CheckCancelled(); }};
   finder.accepts_file = [&](const FileInfo& file) {
     const Format* found = FormatOfPath(file.path);
-    return found != nullptr && (format == nullptr || found == format);
+    return found != nullptr && !IsZarr(*found) && (format == nullptr || found == format);
   };
-  if (format != nullptr) {
+  if (format == nullptr || IsZarr(*format)) finder.folders = zarr::StoresIn(*store);
+  if (format != nullptr && IsZarr(*format)) {
+    finder.description = "Zarr stores (folders with a zarr.json, .zgroup or .zarray)";
+  } else if (format != nullptr) {
     const std::vector<std::string> extensions(format->extensions.begin(), format->extensions.end());
     finder.description = std::format("{} files ({})", format->name, Join(extensions, ", "));
   }

@@ -99,16 +99,32 @@ class Walk {
     }
     const bool descends = is_past_pattern || parts_[part] == "**";
     const size_t name_part = descends ? part + 1 : part;
+    if (finder_.folders && VisitDataset(*finder_.folders, step.folder, descends, name_part)) return;
     std::vector<FileInfo> entries = store_.List(step.folder.path);
     std::ranges::sort(entries, {}, &FileInfo::path);
     for (FileInfo& entry : entries) {
       if (descends && entry.is_folder && !IsHidden(entry)) Match(entry, part);
       if (is_past_pattern) {
         if (!entry.is_folder && !IsHidden(entry) && finder_.accepts_file(entry)) found_.push_back(std::move(entry));
-      } else if (fnmatch(parts_[name_part].c_str(), std::string(BaseName(entry.path)).c_str(), FNM_PERIOD) == 0) {
+      } else if (NameMatches(entry, name_part)) {
         Match(std::move(entry), name_part + 1);
       }
     }
+  }
+
+  bool NameMatches(const FileInfo& entry, size_t part) const {
+    return fnmatch(parts_[part].c_str(), std::string(BaseName(entry.path)).c_str(), FNM_PERIOD) == 0;
+  }
+
+  // True if `folder` is a dataset that need not or must not be listed.
+  bool VisitDataset(const FolderDatasets& datasets, const FileInfo& folder, bool descends, size_t name_part) {
+    std::optional<FileInfo> entry = datasets.find_entry(folder.path);
+    if (!entry) return false;
+    const bool is_wanted =
+        name_part >= parts_.size() || (name_part + 1 == parts_.size() && NameMatches(*entry, name_part));
+    if (!(is_wanted && descends) && !datasets.holds_chunks(*entry)) return false;
+    if (is_wanted) found_.push_back(std::move(*entry));
+    return true;
   }
 
   const Store& store_;
@@ -147,7 +163,33 @@ std::vector<FileInfo> ExpandPath(const Store& store, const std::string& given, c
   return found;
 }
 
+// Leaves one entry file of each folder, and none of a dataset that is part of another one in `files`.
+void DropNestedDatasets(const FolderDatasets& datasets, std::vector<FileInfo>& files) {
+  std::unordered_set<std::string> folders;
+  std::erase_if(files, [&](const FileInfo& file) {
+    return datasets.is_entry(file.path) && !folders.insert(FolderOf(file.path)).second;
+  });
+  std::erase_if(files, [&](const FileInfo& file) {
+    if (!datasets.is_entry(file.path)) return false;
+    std::vector<std::string> between;
+    for (std::string folder = FolderOf(file.path); folder != FolderOf(folder) && BaseName(folder) != "..";) {
+      folder = FolderOf(folder);
+      // A plain folder on the way down cuts a dataset off from the one above.
+      if (folders.contains(folder)) {
+        return std::ranges::all_of(between, [&](const auto& path) { return datasets.find_entry(path).has_value(); });
+      }
+      between.push_back(folder);
+    }
+    return false;
+  });
+}
+
 }  // namespace
+
+std::string FolderOf(std::string_view path) {
+  const size_t slash = path.rfind('/');
+  return std::string(path.substr(0, slash == std::string_view::npos ? 0 : std::max<size_t>(slash, 1)));
+}
 
 std::vector<FileInfo> ExpandPaths(const Store& store, const std::vector<std::string>& paths,
                                   const DatasetFinder& finder) {
@@ -159,6 +201,7 @@ std::vector<FileInfo> ExpandPaths(const Store& store, const std::vector<std::str
       if (seen.insert(file.path).second) files.push_back(std::move(file));
     }
   }
+  if (finder.folders) DropNestedDatasets(*finder.folders, files);
   return files;
 }
 

@@ -110,9 +110,16 @@ std::string LocalStore::Resolve(const std::string& path) const {
 
 std::optional<FileInfo> LocalStore::Stat(const std::string& path) const {
   struct stat status{};
-  if (stat(Resolve(path).c_str(), &status) == 0) return Describe(path, status);
-  if (IsAbsent()) return std::nullopt;
-  throw Error("{}: {}", path, LastError());
+  const std::string absolute_path = Resolve(path);
+  if (lstat(absolute_path.c_str(), &status) != 0) {
+    if (IsAbsent()) return std::nullopt;
+    throw Error("{}: {}", path, LastError());
+  }
+  // As in List, a dangling link is a file that cannot be read: an absent chunk would pass for fill values.
+  if (S_ISLNK(status.st_mode) && stat(absolute_path.c_str(), &status) != 0 && !IsAbsent()) {
+    throw Error("{}: {}", path, LastError());
+  }
+  return Describe(path, status);
 }
 
 std::vector<FileInfo> LocalStore::List(const std::string& folder) const {

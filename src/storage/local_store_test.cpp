@@ -34,13 +34,15 @@ class LocalStoreTest : public testing::Test {
   std::vector<std::string> Expand(const std::vector<std::string>& paths) const {
     const DatasetFinder finder{.description = "data files",
                                .accepts_file = [](const FileInfo& file) { return file.path.ends_with(".nc"); },
-                               .check_cancelled = [] {}};
+                               .check_cancelled = [] {},
+                               .folders = folders};
     std::vector<std::string> found;
     for (const FileInfo& file : ExpandPaths(LocalStore(root), paths, finder)) found.push_back(file.path);
     return found;
   }
 
   std::string root;
+  std::optional<FolderDatasets> folders;
 };
 
 TEST_F(LocalStoreTest, RefusesAFileThatChangedAfterItWasListed) {
@@ -76,6 +78,19 @@ TEST_F(LocalStoreTest, ReadsALinkedFolderOnce) {
   fs::create_directory_symlink("..", root + "/data/2024/loop");
   fs::create_directory_symlink("../elsewhere", root + "/data/more");
   EXPECT_THAT(Expand({"data/**/*.nc"}), ElementsAre("data/2024/a.nc", "data/more/b.nc"));
+}
+
+TEST_F(LocalStoreTest, FindsAFolderDatasetOnceAndNeverListsItsChunks) {
+  for (const char* path : {"s/entry", "s/g/entry", "s/g/v/entry", "s/g/v/chunks/x.nc", "s/plain/t/entry"}) Write(path);
+  const LocalStore store(root);
+  folders = {.is_entry = [](std::string_view path) { return BaseName(path) == "entry"; },
+             .find_entry = [&](const std::string& folder) { return store.Stat(JoinPath(folder, "entry")); },
+             .holds_chunks = [](const FileInfo& entry) { return entry.path.ends_with("v/entry"); }};
+  EXPECT_THAT(Expand({"."}), ElementsAre("s/entry"));
+  EXPECT_THAT(Expand({"**/entry"}), ElementsAre("s/entry"));
+  EXPECT_THAT(Expand({"**/v/entry"}), ElementsAre("s/g/v/entry"));
+  EXPECT_THAT(Expand({"s/g/v", "s/plain/t", "s"}), ElementsAre("s/plain/t/entry", "s/entry"));
+  EXPECT_THAT([&] { Expand({"**/x.nc"}); }, ThrowsMessage<Error>(HasSubstr("no files match")));
 }
 
 }  // namespace

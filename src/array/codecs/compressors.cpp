@@ -51,6 +51,22 @@ size_t DecodeZlib(Bytes in, MutableBytes out) {
   return size;
 }
 
+size_t DecodeGzip(Bytes in, MutableBytes out) {
+  auto* decoder = ThreadDecoder<libdeflate_alloc_decompressor, libdeflate_free_decompressor>();
+  size_t done = 0;
+  do {
+    size_t taken = 0;
+    size_t written = 0;
+    if (libdeflate_gzip_decompress_ex(decoder, in.data(), in.size(), out.data() + done, out.size() - done, &taken,
+                                      &written) != LIBDEFLATE_SUCCESS) {
+      Fail("gzip");
+    }
+    in = in.subspan(taken);
+    done += written;
+  } while (!in.empty());
+  return done;
+}
+
 size_t DecodeZstd(Bytes in, MutableBytes out) {
   auto* decoder = ThreadDecoder<ZSTD_createDCtx, ZSTD_freeDCtx>();
   const size_t size = ZSTD_decompressDCtx(decoder, out.data(), out.size(), in.data(), in.size());
@@ -80,6 +96,13 @@ size_t DecodeLz4Block(Bytes in, MutableBytes out) {
                                        Clamped<int>(in.size()), Clamped<int>(out.size()));
   if (size < 0) Fail("LZ4");
   return size;
+}
+
+size_t DecodeSizedLz4(Bytes in, MutableBytes out) {
+  ByteReader reader(in, "the LZ4 chunk");
+  out = ClaimOutput(out, reader.Little(4));
+  if (DecodeLz4Block(reader.rest(), out) != out.size()) Fail("LZ4");
+  return out.size();
 }
 
 size_t DecodeHdf5Lz4(Bytes in, MutableBytes out) {

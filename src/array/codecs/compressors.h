@@ -11,6 +11,9 @@ namespace beacon {
 // Deflate in the zlib wrapper, whose checksum is verified.
 size_t DecodeZlib(Bytes in, MutableBytes out);
 
+// One or more gzip members.
+size_t DecodeGzip(Bytes in, MutableBytes out);
+
 size_t DecodeZstd(Bytes in, MutableBytes out);
 
 size_t DecodeBlosc(Bytes in, MutableBytes out);
@@ -19,6 +22,9 @@ size_t DecodeBzip2(Bytes in, MutableBytes out);
 
 // One LZ4 block, with nothing around it.
 size_t DecodeLz4Block(Bytes in, MutableBytes out);
+
+// One LZ4 block after the decoded size in 4 bytes, as numcodecs stores it.
+size_t DecodeSizedLz4(Bytes in, MutableBytes out);
 
 // LZ4 blocks in the framing of HDF5's filter 32004.
 size_t DecodeHdf5Lz4(Bytes in, MutableBytes out);
