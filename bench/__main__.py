@@ -9,7 +9,7 @@ from bench.suites import SUITES, Suite
 from bench.timing import Timing, ToolFailedError, run_beacon, time_beacon, time_peer
 
 # These read only part of the data, so its limit says nothing about them.
-PARTIAL_READS = ("box rows", "box mean")
+PARTIAL_READS = ("box rows", "box mean", "raster box mean")
 
 
 def print_row(*cells: str) -> None:

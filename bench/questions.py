@@ -30,6 +30,8 @@ SQL = {
     "box rows": f"SELECT time, lat, lon, sst FROM {{source}} WHERE {IN_MONTH} AND {IN_REGION}",
     "box mean": f"SELECT avg(sst) FROM {{source}} WHERE {IN_MONTH} AND {IN_REGION}",
     "point series": "SELECT time, sst FROM {source} WHERE lat = {lat} AND lon = {lon}",
+    "raster mean": "SELECT avg(band_1) FROM {source}",
+    "raster box mean": "SELECT avg(band_1) FROM {source} WHERE " + IN_REGION.replace("lat", "y").replace("lon", "x"),
 }
 
 

@@ -223,6 +223,7 @@ def test_without_a_crs_there_is_no_lon(query, tmp_path, options, reason):
     write(tmp_path / "a.tif", noise((1, 3, 4)), **options)
     assert_as_gdal(query)
     assert query.tuples(f'SELECT DISTINCT ".crs", "band_1.nodata", "band_1.scale" FROM {SOURCE}') == [(None, None, 1)]
+    assert query.notices(f"FROM {SOURCE}") == []
     assert reason in query.error(f"SELECT lon FROM {SOURCE}")
 
 

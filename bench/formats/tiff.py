@@ -1,6 +1,7 @@
 """One month of the benchmark's field as a GeoTIFF, and what is asked of it."""
 
 import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +11,6 @@ import rasterio
 from rasterio.transform import from_bounds
 from rasterio.windows import Window
 
-from bench.questions import BOX_LAT, BOX_LON
 from tools.synthetic_sst import FILL, cell_centres, packed_field
 
 if TYPE_CHECKING:
@@ -40,9 +40,7 @@ def tiff_chunks(path: Path) -> Iterator[tuple[int, int, int, Path]]:
             yield offset, file.block_size(1, row, column), decoded_size, path
 
 
-def for_beacondb(suite: "Suite", sql: str) -> str:
-    """It counts bands from 0, and places a pixel at its north-west corner."""
-    half = 90 / suite.lat_count
-    for ours, theirs, (low, high), shift in (("y", "geo.lat", BOX_LAT, half), ("x", "geo.lon", BOX_LON, -half)):
-        sql = sql.replace(f"{ours} BETWEEN {low} AND {high}", f'"{theirs}" BETWEEN {low + shift} AND {high + shift}')
-    return sql.replace("band_1", '"band.0"')
+def for_beacondb(sql: str) -> str:
+    """The same query under its names for the columns of a raster."""
+    names = {"band_1": '"band.0"', "x": '"geo.lon"', "y": '"geo.lat"'}
+    return re.sub(r"\w+", lambda word: names.get(word[0], word[0]), sql) if "read_tiff(" in sql else sql

@@ -42,6 +42,8 @@ class LonLatArray final : public CentreArray {
       : CentreArray(std::move(shape), std::move(place), {0, 1}) {}
 
   void Read(const Box& box, ReadContext& context, Block& out) const override {
+    // Not an Omission: a file without a CRS has lost nothing, so it deserves no notice.
+    if (place().crs.text.empty()) throw Error("cannot be computed: {}", place().crs.problem);
     CentreArray::Read(box, context, out);
     FindCrs(place().keys)->ToLonLat({out.elements.as<double>(), 2 * CellCount(box.extent)});
   }
@@ -60,10 +62,6 @@ void AddCoordinates(const std::shared_ptr<const Georeference>& place, Dataset& d
     dataset.variables.push_back(coordinate);
 
     coordinate.name = axis == 0 ? "lon" : "lat";
-    if (place->crs.text.empty()) {
-      dataset.omissions.push_back({coordinate.name, place->crs.problem});
-      continue;
-    }
     coordinate.is_derived = true;
     coordinate.attributes = {TextTag("units", axis == 0 ? "degrees_east" : "degrees_north")};
     if (!place->crs.is_lon_lat) {

@@ -7,7 +7,7 @@
 
 namespace beacon::tiff {
 
-// Adds x and y, and lon and lat or the reason why not, to a dataset whose dimensions are y and x.
+// Adds x, y, lon and lat to a dataset whose dimensions are y and x.
 void AddCoordinates(const std::shared_ptr<const Georeference>& place, Dataset& dataset);
 
 }  // namespace beacon::tiff
