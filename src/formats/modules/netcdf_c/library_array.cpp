@@ -44,7 +44,8 @@ void LibraryArray::ReadRecords(int group, const Box& box, MutableBytes out) cons
   const size_t step_bytes = CellCount({count.begin(), count.end()}) * variable_.record_size;
   for (; !out.empty(); out = out.subspan(step_bytes)) {
     Check(nc_get_vara(group, variable_.id, start.data(), count.data(), out.data()));
-    for (size_t axis = stepped; axis-- > 0 && ++start[axis] == box.origin[axis] + box.extent[axis];) {
+    for (size_t axis = stepped; axis-- > 0;) {
+      if (++start[axis] < box.origin[axis] + box.extent[axis]) break;
       start[axis] = box.origin[axis];
     }
   }

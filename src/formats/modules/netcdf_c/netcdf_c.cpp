@@ -235,14 +235,17 @@ class DatasetBuilder {
   Dataset dataset_;
 };
 
+Dataset Open(const Store& store, const FileInfo& info) {
+  // It outlives the lock, which it takes to close itself.
+  const auto file = std::make_shared<const LibraryFile>(store.Open(info));
+  const Dataset outline = FormatOfPath(".nc")->open(store, info);
+  const LibraryLock lock;
+  return DatasetBuilder(lock, file, outline).Build();
+}
+
 }  // namespace
 }  // namespace beacon::netcdf_c
 
 void BeaconOpenDataset(const beacon::Store& store, const beacon::FileInfo& info, beacon::Dataset& out) {
-  using namespace beacon::netcdf_c;
-  // It outlives the lock, which it takes to close itself.
-  const auto file = std::make_shared<const LibraryFile>(store.Open(info));
-  const beacon::Dataset outline = beacon::FormatOfPath(".nc")->open(store, info);
-  const LibraryLock lock;
-  out = DatasetBuilder(lock, file, outline).Build();
+  out = beacon::netcdf_c::Open(store, info);
 }
