@@ -310,3 +310,21 @@ def test_damaged_tags_never_crash(query, tmp_path, compress):
         stored.tofile(tmp_path / "a.tif")
         result = query.run(f"SELECT band_1, lon FROM {SOURCE} LIMIT 500")
         assert (result.returncode, "a.tif" in result.stderr) in [(0, False), (1, True)], result.stderr
+
+
+@pytest.mark.parametrize("layout", [TILED | {"compress": "lzw"}, {"blockysize": 8}, {"compress": "deflate"}])
+@pytest.mark.parametrize(
+    ("dtype", "options", "tag", "old", "new"),
+    [
+        pytest.param("u1", {"photometric": "rgb"}, 262, 2, 6, id="subsampled YCbCr"),
+        pytest.param("u4", {"nbits": 24}, 339, 1, 3, id="float24"),
+    ],
+)
+def test_what_gdal_reads_but_does_not_write(query, tmp_path, dtype, options, tag, old, new, layout):
+    path = tmp_path / "a.tif"
+    write(path, noise((3 if dtype == "u1" else 1, 20, 22), dtype, high=1 << 24), **options | layout)
+    entry = struct.Struct("<HHIH")
+    stored = path.read_bytes()
+    assert entry.pack(tag, 3, 1, old) in stored
+    path.write_bytes(stored.replace(entry.pack(tag, 3, 1, old), entry.pack(tag, 3, 1, new)))
+    assert_as_gdal(query)
