@@ -14,26 +14,34 @@ using Kind = NumberFormat::Kind;
 
 template <typename Visitor>
 void VisitFloat(size_t size, Visitor visit) {
-  if (size == 2) return visit(_Float16{});
-  return size == 4 ? visit(float{}) : visit(double{});
+  if (size == 2) visit(_Float16{});
+  if (size == 4) visit(float{});
+  if (size == 8) visit(double{});
 }
 
 // Signed integers are visited as unsigned ones, whose arithmetic wraps around.
 template <typename Visitor>
 void VisitWrapping(NumberFormat format, Visitor visit) {
-  if (format.kind == Kind::kFloat) return VisitFloat(format.size, visit);
-  if (format.size == 1) return visit(uint8_t{});
-  if (format.size == 2) return visit(uint16_t{});
-  return format.size == 4 ? visit(uint32_t{}) : visit(uint64_t{});
+  if (format.kind == Kind::kFloat) {
+    VisitFloat(format.size, visit);
+    return;
+  }
+  if (format.size == 1) visit(uint8_t{});
+  if (format.size == 2) visit(uint16_t{});
+  if (format.size == 4) visit(uint32_t{});
+  if (format.size == 8) visit(uint64_t{});
 }
 
 template <typename Visitor>
 void Visit(NumberFormat format, Visitor visit) {
   VisitWrapping(format, [&]<typename T>(T zero) {
     if constexpr (std::is_integral_v<T>) {
-      if (format.kind == Kind::kSigned) return visit(std::make_signed_t<T>{});
+      if (format.kind == Kind::kSigned) {
+        visit(std::make_signed_t<T>{});
+        return;
+      }
     }
-    return visit(zero);
+    visit(zero);
   });
 }
 

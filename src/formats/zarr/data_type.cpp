@@ -16,7 +16,7 @@ using Kind = Member::Kind;
 using NumberKind = NumberFormat::Kind;
 using Synonym = std::pair<std::string_view, std::string_view>;
 
-constexpr size_t kMaxRecordBytes = 1 << 30;
+constexpr size_t kMaxRecordBytes = 16 << 20;
 constexpr size_t kMaxMembers = 10'000;
 
 constexpr auto kTypeStrings = std::to_array<Synonym>({{"bool", "|b1"},
@@ -96,12 +96,16 @@ class TypeParser {
 
  private:
   void Add(const Json& type) {
-    if (type.Is<Json::List>()) return AddFields(type);
+    if (type.Is<Json::List>()) {
+      AddFields(type);
+      return;
+    }
     const Extension extension = Extension::Of(type);
     if (extension.name == "struct" || extension.name == "structured") {
-      return AddFields(extension.configuration.Required("fields"));
+      AddFields(extension.configuration.Required("fields"));
+    } else if (!AddTypeString(TypeString(extension))) {
+      throw Error("the data type {} is not supported", type.Excerpt());
     }
-    if (!AddTypeString(TypeString(extension))) throw Error("the data type {} is not supported", type.Excerpt());
   }
 
   // Each is {"name", "data_type"}, [name, type] or [name, type, shape].
@@ -174,7 +178,7 @@ class TypeParser {
     member.offset = type_.size;
     type_.size = CheckedAdd(type_.size, member.size);
     if (type_.size > kMaxRecordBytes || type_.members.size() == kMaxMembers) {
-      throw Error("its elements have more than 1 GiB or {} members", kMaxMembers);
+      throw Error("its elements have more than 16 MiB or {} members", kMaxMembers);
     }
     type_.members.push_back(std::move(member));
     return true;

@@ -25,7 +25,10 @@ void StoreNumber(T value, NumberKind kind, NumberFormat format, MutableBytes out
 }
 
 void StoreFloat(const Json& fill, NumberFormat format, MutableBytes out) {
-  if (fill.is_number()) return StoreNumber(fill.Number(), NumberKind::kFloat, format, out);
+  if (fill.is_number()) {
+    StoreNumber(fill.Number(), NumberKind::kFloat, format, out);
+    return;
+  }
   const std::string_view text = fill.Text();
   const bool is_bits = text.starts_with("0x");
   uint64_t bits = 0;
@@ -33,9 +36,11 @@ void StoreFloat(const Json& fill, NumberFormat format, MutableBytes out) {
   const auto [end, error] = is_bits ? std::from_chars(text.begin() + 2, text.end(), bits, 16)
                                     : std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc() || end != text.end()) Refuse(fill);
-  if (!is_bits) return StoreNumber(number, NumberKind::kFloat, format, out);
-  format.kind = NumberKind::kUnsigned;
-  StoreNumber(bits, NumberKind::kUnsigned, format, out);
+  if (is_bits) {
+    StoreNumber(bits, NumberKind::kUnsigned, {NumberKind::kUnsigned, format.size, format.is_big_endian}, out);
+  } else {
+    StoreNumber(number, NumberKind::kFloat, format, out);
+  }
 }
 
 void StoreInteger(const Json& fill, NumberFormat format, MutableBytes out) {
@@ -84,13 +89,20 @@ const Json& FillOfMember(const Json& fill, const Member& member) {
 
 void StoreMember(const Json& fill, const Member& member, MutableBytes out) {
   if (member.is_time() && (fill.is_null() || (fill.Is<std::string>() && fill.Text() == "NaT"))) {
-    return StoreNumber(kNotATime, NumberKind::kSigned, member.number, out);
+    StoreNumber(kNotATime, NumberKind::kSigned, member.number, out);
+    return;
   }
   // Old writers give text arrays the fill value 0.
   if (fill.is_null() || member.kind == Kind::kUnsupported || (member.is_text() && !fill.Is<std::string>())) return;
-  if (member.kind == Kind::kBytes) return StoreBase64(fill, out);
-  if (member.kind == Kind::kUtf32) return StoreUtf32(fill, member.number, out);
-  (member.number.kind == NumberKind::kFloat ? StoreFloat : StoreInteger)(fill, member.number, out);
+  if (member.kind == Kind::kBytes) {
+    StoreBase64(fill, out);
+  } else if (member.kind == Kind::kUtf32) {
+    StoreUtf32(fill, member.number, out);
+  } else if (member.number.kind == NumberKind::kFloat) {
+    StoreFloat(fill, member.number, out);
+  } else {
+    StoreInteger(fill, member.number, out);
+  }
 }
 
 }  // namespace

@@ -86,9 +86,9 @@ std::vector<Node> ConsolidatedV2(Json consolidated) {
   std::map<std::string, Json> attributes;
   for (auto& [key, document] : TakeDocuments(consolidated)) {
     const std::string_view name = BaseName(key);
-    if (name == kAttributesV2)
+    if (name == kAttributesV2) {
       attributes[FolderOf(key)] = std::move(document);
-    else if (name == kArrayV2 || name == kGroupV2) {
+    } else if (name == kArrayV2 || name == kGroupV2) {
       nodes.push_back(
           WithErrorContext([&] { return key; }, [&] { return MakeNode(FolderOf(key), name, std::move(document)); }));
     }

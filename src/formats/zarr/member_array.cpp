@@ -41,20 +41,6 @@ void ConvertTexts(const Member& member, Block& block) {
 
 bool IsHalf(const Member& member) { return member.number.kind == NumberFormat::Kind::kFloat && member.size == 2; }
 
-// `block` holds the member's stored values, and nothing between them.
-void ConvertValues(const Member& member, Block& block, Buffer& spare) {
-  if (member.number.is_big_endian) SwapBytes(block.elements.bytes(), member.number.size);
-  if (member.kind == Kind::kBytes || member.kind == Kind::kUtf32) {
-    ConvertTexts(member, block);
-  } else if (member.kind == Kind::kBool) {
-    for (uint8_t& flag : block.elements.bytes()) flag = flag != 0 ? 1 : 0;
-  } else if (IsHalf(member)) {
-    CastNumbers({{member.number.kind, member.size}, {member.number.kind, sizeof(float)}}, block.elements.bytes(),
-                spare.Reset(2 * block.elements.size()));
-    block.elements.swap(spare);
-  }
-}
-
 void Gather(const Member& member, size_t record_size, const Block& records, Buffer& out) {
   out.Reset(CellCount(records.shape) * member.size);
   if (member.size > 0) GatherRuns(records.elements.data() + member.offset, record_size, member.size, out.bytes());
@@ -92,10 +78,17 @@ std::shared_ptr<const Array> MemberOf(std::shared_ptr<const Array> records, cons
   return is_plain ? records : std::make_shared<MemberArray>(std::move(records), member);
 }
 
-void ConvertRecords(const Member& member, size_t record_size, Block& block, Buffer& spare) {
-  Gather(member, record_size, block, spare);
-  block.elements.swap(spare);
-  ConvertValues(member, block, spare);
+void ConvertValues(const Member& member, Block& block, Buffer& spare) {
+  if (member.number.is_big_endian) SwapBytes(block.elements.bytes(), member.number.size);
+  if (member.kind == Kind::kBytes || member.kind == Kind::kUtf32) {
+    ConvertTexts(member, block);
+  } else if (member.kind == Kind::kBool) {
+    for (uint8_t& flag : block.elements.bytes()) flag = flag != 0 ? 1 : 0;
+  } else if (IsHalf(member)) {
+    CastNumbers({{member.number.kind, member.size}, {member.number.kind, sizeof(float)}}, block.elements.bytes(),
+                spare.Reset(2 * block.elements.size()));
+    block.elements.swap(spare);
+  }
 }
 
 }  // namespace beacon::zarr

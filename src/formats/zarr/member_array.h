@@ -10,7 +10,7 @@ namespace beacon::zarr {
 // One member of each record, as elements of its element_type(). That is `records` itself if they need no conversion.
 std::shared_ptr<const Array> MemberOf(std::shared_ptr<const Array> records, const Member& member);
 
-// Turns a block of stored records into one of the member's elements.
-void ConvertRecords(const Member& member, size_t record_size, Block& block, Buffer& spare);
+// Turns a block of the member's stored values, with nothing between them, into one of its elements.
+void ConvertValues(const Member& member, Block& block, Buffer& spare);
 
 }  // namespace beacon::zarr

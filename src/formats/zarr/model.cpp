@@ -64,8 +64,8 @@ Attribute MissingMarker(const Node& node, const DataType& type, const Member& me
   }
   Block block;
   Buffer spare;
-  FillBlock({}, type.size, fill, block);
-  ConvertRecords(member, type.size, block, spare);
+  FillBlock({}, member.size, std::string_view(fill).substr(member.offset, member.size), block);
+  ConvertValues(member, block, spare);
   const std::string_view element = AsText(block.elements.bytes());
   if (member.is_text()) {
     if (is_missing) marker.texts.emplace_back(*block.elements.as<std::string_view>());
@@ -136,9 +136,12 @@ Dataset BuildDataset(std::span<const Node> nodes, const std::string& root_name, 
   std::vector<NamedAxes> arrays;
   for (const Node& node : nodes) {
     about(node, [&] {
-      if (node.is_array) return arrays.push_back(AxesOf(node));
-      CheckFields(node);
-      dataset.groups.push_back({node.path, ConvertAttributes(node.attributes())});
+      if (node.is_array) {
+        arrays.push_back(AxesOf(node));
+      } else {
+        CheckFields(node);
+        dataset.groups.push_back({node.path, ConvertAttributes(node.attributes())});
+      }
     });
   }
   dataset.dimensions = DefineDimensions(arrays);

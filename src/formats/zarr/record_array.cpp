@@ -20,22 +20,28 @@ void RecordArray::Read(const Box& box, ReadContext& context, Block& out) const {
   Shape position = box.origin;
   for (size_t axis = 0; axis < position.size(); ++axis) position[axis] /= chunk_shape()[axis];
   const std::optional<StoredChunk> chunk = chunks_->Find(position, context);
-  if (!chunk) return Fill(box.extent, out);
+  if (!chunk) {
+    Fill(box.extent, out);
+    return;
+  }
   ++context.counts.chunks;
   out.shape = chunk_shape();
   out.owners.clear();
   WithErrorContext([&] { return chunk->file->info().path; },
                    [&] {
-                     if (text_codecs_) return ReadTexts(*text_codecs_, *chunk, context, out);
-                     codecs_.Read(*chunk, context, out.elements);
+                     if (text_codecs_) {
+                       ReadTexts(*text_codecs_, *chunk, context, out);
+                     } else {
+                       codecs_.Read(*chunk, context, out.elements);
+                     }
                    });
 }
 
 void RecordArray::Fill(const Shape& extent, Block& out) const {
   const std::string_view fill = *fill_;
-  if (!text_codecs_) return FillBlock(extent, element_size(), fill, out);
-  FillBlock(extent, element_size(), {reinterpret_cast<const char*>(&fill), sizeof(fill)}, out);
-  out.owners.push_back(fill_);
+  const std::string_view pointer(reinterpret_cast<const char*>(&fill), sizeof(fill));
+  FillBlock(extent, element_size(), text_codecs_ ? pointer : fill, out);
+  if (text_codecs_) out.owners.push_back(fill_);
 }
 
 void RecordArray::ReadTexts(const CodecChain& text_codecs, const StoredChunk& chunk, ReadContext& context,
