@@ -63,7 +63,7 @@ class Builder final : public nlohmann::json::json_sax_t {
   bool end_object() override { return End(); }
   bool end_array() override { return End(); }
   bool key(std::string& name) override {
-    std::get<Json::Members>(open_.back().value).emplace_back(name, Json());
+    std::get<Json::Members>(open_.back().value).push_back({.name = name});
     return true;
   }
   bool parse_error(size_t position, const std::string& /*token*/, const nlohmann::json::exception& /*e*/) override {
@@ -90,7 +90,7 @@ class Builder final : public nlohmann::json::json_sax_t {
     } else if (auto* list = std::get_if<Json::List>(&open_.back().value)) {
       list->push_back(std::move(value));
     } else {
-      std::get<Json::Members>(open_.back().value).back().second = std::move(value);
+      std::get<Json::Members>(open_.back().value).back().json = std::move(value);
     }
     return true;
   }
@@ -121,10 +121,10 @@ void Append(double number, std::string& out) {
   }
 }
 
-void Append(const Json::Members::value_type& member, std::string& out) {
-  Append(member.first, out);
+void Append(const JsonMember& member, std::string& out) {
+  Append(member.name, out);
   out += ':';
-  Append(member.second, out);
+  Append(member.json, out);
 }
 
 template <typename Item>

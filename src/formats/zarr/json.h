@@ -3,16 +3,17 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <variant>
 #include <vector>
 
 namespace beacon::zarr {
 
+struct JsonMember;
+
 // A JSON value. The accessors throw if it is of another kind.
 struct Json {
   using List = std::vector<Json>;
-  using Members = std::vector<std::pair<std::string, Json>>;  // In the order of the text.
+  using Members = std::vector<JsonMember>;  // In the order of the text.
 
   // Also takes the NaN, Infinity and -Infinity that Python writes. Throws past 64 levels or 4 million values.
   static Json Parse(std::string_view text);
@@ -45,6 +46,11 @@ struct Json {
   std::string Dump() const;
   // The start of Dump, for messages.
   std::string Excerpt() const;
+};
+
+struct JsonMember {
+  std::string name;
+  Json json;
 };
 
 }  // namespace beacon::zarr

@@ -39,7 +39,7 @@ void RecordArray::Read(const Box& box, ReadContext& context, Block& out) const {
 
 void RecordArray::Fill(const Shape& extent, Block& out) const {
   const std::string_view fill = *fill_;
-  const std::string_view pointer(reinterpret_cast<const char*>(&fill), sizeof(fill));
+  const std::string_view pointer(reinterpret_cast<const char*>(&fill), element_size());
   FillBlock(extent, element_size(), text_codecs_ ? pointer : fill, out);
   if (text_codecs_) out.owners.push_back(fill_);
 }

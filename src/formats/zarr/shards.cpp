@@ -42,8 +42,7 @@ class ShardOpener final : public Array {
   void Read(const Box& box, ReadContext& context, Block& out) const override {
     std::optional<StoredChunk> shard = shards_->Find(box.origin, context);
     if (!shard) return;
-    const std::string path = shard->file->info().path;
-    WithErrorContext([&] { return path; }, [&] { Open(*shard, context, out.elements); });
+    WithErrorContext([&] { return shard->file->info().path; }, [&] { Open(*shard, context, out.elements); });
     out.owners = {std::make_shared<const StoredChunk>(std::move(*shard))};
   }
 
