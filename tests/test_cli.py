@@ -317,5 +317,14 @@ def test_terminal_shows_progress_and_ctrl_c_cancels(query):
         assert terminal.process.wait(TIMEOUT_SECONDS) == 128 + signal.SIGINT
 
 
+def test_ctrl_c_cancels_while_binding(query):
+    sql = "SELECT 'first'; FROM query('SELECT ' || coalesce(sleep_ms(1000000)::VARCHAR, '1'))"
+    with on_terminal(query, sql) as terminal:
+        terminal.read(until="1 row")
+        time.sleep(0.2)  # Lets the second statement get as far as its argument.
+        os.write(terminal.descriptor, b"\x03")
+        assert terminal.read().endswith("error: the query was cancelled\n")
+
+
 def test_no_progress_without_a_terminal(query):
     assert query.succeed("SELECT sleep_ms(700)").stderr == ""

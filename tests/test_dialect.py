@@ -118,6 +118,7 @@ def test_approximate_percentiles(query):
         (f"date_bin(INTERVAL '0 days', {AT})", "stride"),
         (f"date_bin(INTERVAL '1 month 1 day', {AT})", "stride"),
         ("to_timestamp('yesterday')", "yesterday"),
+        ("to_date('20240305')", "20240305"),
         ("to_timestamp('2024', '%F')", "none of the given"),
         (f"to_char({AT}, '%Q')", "%Q"),
         (f"to_char({AT}, '100%')", "specifier"),

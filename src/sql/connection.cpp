@@ -41,7 +41,7 @@ void Connection::BeginScript() {
 
 void Connection::Cancel() noexcept {
   state_.cancelled = true;
-  connection_->context->Interrupt();
+  connection_->Interrupt();
 }
 
 }  // namespace beacon

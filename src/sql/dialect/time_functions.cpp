@@ -68,13 +68,8 @@ void ToChar(DataChunk& arguments, ExpressionState& /*state*/, Vector& result) {
       });
 }
 
-// Unlike a cast, applies an offset from UTC. A number is seconds since 1970, as it is to DuckDB's to_timestamp.
-timestamp_t ParseTimestamp(string_t text) {
-  if (double seconds = 0; duckdb::TryCast::Operation(text, seconds)) {
-    return timestamp_t(duckdb::Cast::Operation<double, int64_t>(seconds * Interval::MICROS_PER_SEC));
-  }
-  return Timestamp::FromCString(text.GetData(), text.GetSize(), true);
-}
+// Unlike a cast, applies an offset from UTC.
+timestamp_t ParseTimestamp(string_t text) { return Timestamp::FromCString(text.GetData(), text.GetSize(), true); }
 
 // to_timestamp(text, format...) takes the first format that fits.
 void TextToTimestamp(DataChunk& arguments, ExpressionState& /*state*/, Vector& result) {

@@ -32,7 +32,8 @@ std::optional<int> TakeNumber(std::string_view& text, std::string_view separator
   if (!text.starts_with(separator)) return std::nullopt;
   text.remove_prefix(separator.size());
   unsigned number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + std::min(digits, text.size()), number);
+  const std::string_view field = text.substr(0, digits);
+  const auto [end, error] = std::from_chars(field.data(), field.data() + field.size(), number);
   if (error != std::errc()) return std::nullopt;
   text.remove_prefix(end - text.data());
   return number;

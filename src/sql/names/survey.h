@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "duckdb/main/client_context.hpp"
+#include "duckdb/parser/statement/select_statement.hpp"
 #include "sql/names/spellings.h"
 
 namespace beacon {

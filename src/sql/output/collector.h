@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "duckdb/execution/physical_operator.hpp"
 #include "duckdb/main/prepared_statement_data.hpp"
 #include "sql/output/encoder.h"
 #include "sql/output/piece_queue.h"

@@ -41,7 +41,7 @@ class FloatWriter {
       if (++written_ < kEntries) return WriteFloat(value, out);
       entries_.resize(kEntries);
     }
-    const uint64_t bits = std::bit_cast<std::conditional_t<sizeof(Float) == 4, uint32_t, uint64_t>>(value);
+    const auto bits = uint64_t{std::bit_cast<std::conditional_t<sizeof(Float) == 4, uint32_t, uint64_t>>(value)};
     Entry& entry = entries_[((bits ^ (bits >> 29)) * kGoldenRatio) >> (64 - kIndexBits)];
     if (entry.bits == bits && entry.length != 0) {
       std::memcpy(out, entry.text.data(), entry.text.size());

@@ -104,6 +104,7 @@ void AppendPrintable(std::string_view text, std::string& out) {
   for (size_t next = 0; next < text.size();) {
     const size_t start = next;
     UChar32 code_point = 0;
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
     U8_NEXT(bytes, next, text.size(), code_point);
     if (code_point < 0) {
       out += "\uFFFD";
