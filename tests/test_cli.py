@@ -317,8 +317,8 @@ def test_terminal_shows_progress_and_ctrl_c_cancels(query):
         assert terminal.process.wait(TIMEOUT_SECONDS) == 128 + signal.SIGINT
 
 
-def test_ctrl_c_cancels_while_binding(query):
-    sql = "SELECT 'first'; FROM query('SELECT ' || coalesce(sleep_ms(1000000)::VARCHAR, '1'))"
+def test_ctrl_c_while_binding_is_not_lost(query):
+    sql = "SELECT 'first'; SELECT sum(range) FROM range(coalesce(sleep_ms(1000)::BIGINT, 1000000000000000))"
     with on_terminal(query, sql) as terminal:
         terminal.read(until="1 row")
         time.sleep(0.2)  # Lets the second statement get as far as its argument.

@@ -5,6 +5,7 @@
 
 #include "duckdb/main/client_config.hpp"
 #include "duckdb/parallel/task_scheduler.hpp"
+#include "duckdb/parser/sql_statement.hpp"
 #include "duckdb/storage/buffer_manager.hpp"
 #include "sql/error_message.h"
 #include "sql/names/case_marks.h"
@@ -68,6 +69,7 @@ RunningStatement::RunningStatement(duckdb::shared_ptr<duckdb::ClientContext> con
   }
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): DuckDB's pointers throw only when null.
 RunningStatement::~RunningStatement() { End(); }
 
 void RunningStatement::Start(const duckdb::SQLStatement& statement, const EncoderFactory& make_encoder) {
@@ -147,7 +149,7 @@ void RunningStatement::DeliverNotices() {
   }
 }
 
-void RunningStatement::End() noexcept {
+void RunningStatement::End() {
   if (std::exchange(ended_, true)) return;
   duckdb::ClientConfig::GetConfig(*context_).get_result_collector = nullptr;
   if (pending_) {

@@ -38,7 +38,7 @@ class RunningStatement {
   void Start(const duckdb::SQLStatement& statement, const EncoderFactory& make_encoder);
   void Step();
   void DeliverNotices();
-  void End() noexcept;
+  void End();
   [[noreturn]] void Fail(const std::exception& cause);
 
   duckdb::shared_ptr<duckdb::ClientContext> context_;
