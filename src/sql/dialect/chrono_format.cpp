@@ -17,7 +17,7 @@ void ForEachItem(std::string_view format, Visit visit) {
   while (!format.empty()) {
     const size_t last = format[0] == '%' ? format.find_first_not_of("-_0.369:", 1) : 0;
     if (last == std::string_view::npos)
-      throw duckdb::InvalidInputException("a time format ends in the middle of a %s", "% specifier");
+      throw duckdb::InvalidInputException("a time format ends in the middle of a specifier");
     visit(format.substr(0, last + 1));
     format.remove_prefix(last + 1);
   }

@@ -121,8 +121,7 @@ std::string FormatField(char specifier, const DateLabel& label) {
     case '%':
       return "%";
     default:
-      throw duckdb::InvalidInputException("strftime of a MODEL_TIMESTAMP takes only %s",
-                                          "%Y %y %m %b %B %d %H %M %S %f %%");
+      throw duckdb::InvalidInputException("strftime of a MODEL_TIMESTAMP takes only %Y %y %m %b %B %d %H %M %S %f %%");
   }
 }
 
