@@ -78,7 +78,7 @@ endforeach()
 beacon_layer(cf beacon_array)
 beacon_layer(scan beacon_cf beacon_formats)
 # Nothing reads errno or the floating-point flags after arithmetic, and keeping them stops loops from being vectorised.
-target_compile_options(beacon_scan PRIVATE -fno-math-errno -fno-trapping-math)
+target_compile_options(beacon_scan PRIVATE -fno-math-errno -fno-trapping-math -fopenmp-simd)
 beacon_layer(sql beacon_scan ext::duckdb)
 target_precompile_headers(beacon_sql PRIVATE src/sql/precompiled.h)
 if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "ccache$")

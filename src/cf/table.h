@@ -45,6 +45,7 @@ struct Field {
   std::vector<size_t> axes;
   Encoding encoding;
   const Attribute* attribute = nullptr;  // Owned by the Table.
+  bool is_computed = false;              // By the query, along `axes`.
 };
 
 // One dataset as rows. Immutable; share freely across threads.

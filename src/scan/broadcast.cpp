@@ -27,9 +27,10 @@ uint64_t Broadcast::ValueOf(uint64_t row) const {
 void Broadcast::ValuesOf(uint64_t first_row, std::span<uint32_t> values) const {
   const uint32_t step = steps_within_run() ? 1 : 0;
   ForEachRun(first_row, values.size(), [&](uint64_t done, uint64_t first_value, uint64_t length) {
-    uint32_t* out = values.data() + done;
-    auto value = static_cast<uint32_t>(first_value);
-    for (uint64_t i = 0; i < length; ++i, value += step) out[i] = value;
+    Vectorized([out = values.data() + done, first = static_cast<uint32_t>(first_value), step,
+                size = static_cast<uint32_t>(length)] {
+      for (uint32_t i = 0; i < size; ++i) out[i] = first + (i & -step);
+    });
   });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "array/memory_array.h"
 #include "scan/tiler.h"
 
 namespace beacon {
@@ -11,23 +12,6 @@ namespace {
 constexpr uint64_t kPieceCells = 1 << 20;
 constexpr uint64_t kMaxMaskCells = 4 << 20;
 constexpr uint64_t kMaxRanges = 1 << 20;
-
-// One byte a cell, in memory.
-class MaskArray final : public Array {
- public:
-  MaskArray(const Shape& shape, std::vector<uint8_t> keep) : Array(shape, 1), keep_(std::move(keep)) {}
-
-  void Read(const Box& box, ReadContext& /*context*/, Block& out) const override {
-    const Shape strides = StridesOf(shape());
-    uint64_t offset = 0;
-    for (size_t axis = 0; axis < strides.size(); ++axis) offset += box.origin[axis] * strides[axis];
-    out.shape = box.extent;
-    CopyStrided(keep_.data() + offset, box.extent, strides, 1, out.elements.Reset(CellCount(box.extent)).data());
-  }
-
- private:
-  std::vector<uint8_t> keep_;
-};
 
 // Appends the indexes of `range` whose flag is set, and returns where the flags after them start.
 const uint8_t* AppendKept(IndexRange range, const uint8_t* keep, IndexSet& kept) {
@@ -53,6 +37,8 @@ class Pruner {
 
   // False if the predicate is left to the rows.
   bool Apply(size_t number, const Predicate& predicate, const std::vector<size_t>& axes, uint64_t cells) {
+    if (std::ranges::any_of(predicate.slots, [&](size_t slot) { return file_->fields[slot].is_computed; }))
+      return false;
     if (axes.empty()) return ApplyToFile(number);
     // What fills the grid is data, which all threads filter as they read it. A short coordinate is the exception.
     if (cells == file_->table->rows() && (cells > kPieceCells || !ReadsOnlyCoordinates(predicate))) return false;
@@ -64,16 +50,14 @@ class Pruner {
 
   void StoreMasks() {
     for (auto& [axes, keep] : masks_) {
-      file_->masks.push_back({axes, std::make_shared<MaskArray>(SizesOf(axes), std::move(keep))});
+      file_->masks.push_back({axes, std::make_shared<MemoryArray>(SizesOf(axes), 1, keep)});
     }
   }
 
  private:
   bool ReadsOnlyCoordinates(const Predicate& predicate) const {
-    return std::ranges::all_of(predicate.slots, [&](size_t slot) {
-      const Field& field = file_->fields[slot];
-      return field.axes.empty() || (field.axes.size() == 1 && file_->table->axes().Find(field.name));
-    });
+    return std::ranges::all_of(
+        predicate.slots, [&](size_t slot) { return file_->fields[slot].axes.empty() || file_->IsCoordinate(slot); });
   }
 
   Selection FirstCell() const { return {grid_.size(), IndexSet({0, 1})}; }

@@ -33,7 +33,9 @@ Scan::Scan(std::shared_ptr<const Collection> collection, ScanRequest request, Ru
       runtime_(runtime),
       cache_(std::min(kCacheBytes, runtime.memory_limit() / 4)),
       cache_reservation_(runtime) {
-  for (const size_t column : request_.columns) collection_->CheckUse(column, runtime_);
+  for (const ScanSlot& slot : request_.slots) {
+    if (slot.column) collection_->CheckUse(*slot.column, runtime_);
+  }
 }
 
 std::optional<Tile> Scan::Next(PredicateEvaluator& evaluator) {
@@ -66,48 +68,61 @@ std::optional<Tile> Scan::Next(PredicateEvaluator& evaluator) {
 }
 
 std::optional<Tile> Scan::TakeTile(Pending& pending) {
-  std::optional<Selection> selection = pending.tiler ? pending.tiler->Next() : std::nullopt;
-  if (!selection) {
-    if (!pending.has_started) rows_done_ += pending.rows;
-    return std::nullopt;
+  for (; pending.pass < pending.tilers.size(); ++pending.pass) {
+    std::optional<Selection> selection = pending.tilers[pending.pass].Next();
+    if (!selection) continue;
+    if (!std::exchange(pending.has_started, true)) ++files_read_;
+    Tile tile(pending.file, std::move(*selection));
+    tile.number = next_tile_++;
+    tile.pass = &pending.file->passes[pending.pass];
+    rows_done_ += static_cast<double>(tile.rows) * pending.rows_per_selected;
+    return tile;
   }
-  if (!std::exchange(pending.has_started, true)) ++files_read_;
-  Tile tile(pending.file, std::move(*selection));
-  tile.number = next_tile_++;
-  rows_done_ += static_cast<double>(tile.rows) * pending.rows_per_selected;
-  return tile;
+  if (!pending.has_started) rows_done_ += pending.rows;
+  return std::nullopt;
+}
+
+std::shared_ptr<FileScan> Scan::OpenFile(size_t number, PredicateEvaluator& evaluator) {
+  const CollectionFile& entry = collection_->files()[number];
+  if (entry.rows == 0) return nullptr;
+  auto file = std::make_shared<FileScan>(number, entry.info.path, collection_->TableOf(entry));
+  file->fields.reserve(request_.slots.size());
+  for (const ScanSlot& slot : request_.slots) {
+    const Field& field =
+        file->fields.emplace_back(slot.column ? FieldOf(*file, entry, collection_->columns()[*slot.column])
+                                              : Field{.axes = file->AxesOf(slot.placing_slots), .is_computed = true});
+    if (field.array) chunks_met_ += ChunkCount(*field.array);
+  }
+  file->selection = SelectAll(file->table->shape());
+  // What pruning decodes, the tiles will want again.
+  file->sharing.assign(file->fields.size(), Sharing::kShared);
+  if (request_.prune) return Prune(file, request_.predicates, evaluator) ? file : nullptr;
+  for (size_t i = 0; i < request_.predicates.size(); ++i) {
+    if (!request_.predicates[i].is_hint) file->row_predicates.push_back(i);
+  }
+  return file;
 }
 
 void Scan::Prepare(size_t number, PredicateEvaluator& evaluator, Pending& pending) {
-  const CollectionFile& entry = collection_->files()[number];
-  pending.rows = static_cast<double>(entry.rows);
-  if (entry.rows == 0) return;
-  const auto file = std::make_shared<FileScan>(number, entry.info.path, collection_->TableOf(entry));
-  file->fields.reserve(request_.columns.size());
-  for (const size_t column : request_.columns) {
-    const Field& field = file->fields.emplace_back(FieldOf(*file, entry, collection_->columns()[column]));
-    if (field.array) chunks_met_ += ChunkCount(*field.array);
-  }
+  pending.rows = static_cast<double>(collection_->files()[number].rows);
+  const std::shared_ptr<FileScan> file = OpenFile(number, evaluator);
+  if (!file) return;
   const Shape& grid = file->table->shape();
-  file->selection = SelectAll(grid);
-  // What pruning decodes, the tiles will want again.
-  file->sharing.assign(file->fields.size(), Sharing::kShared);
-  if (!request_.prune) {
-    for (size_t i = 0; i < request_.predicates.size(); ++i) {
-      if (!request_.predicates[i].is_hint) file->row_predicates.push_back(i);
+  file->passes = PlanPasses(*file, request_.parts, request_.predicates);
+  double selected = 0;
+  for (const Pass& pass : file->passes) {
+    std::vector<const Field*> fields;
+    for (const size_t slot : pass.slots) fields.push_back(&file->fields[slot]);
+    TileShape tiles = ChooseTileShape(grid, pass.selection, fields);
+    for (const size_t slot : pass.slots) {
+      const Field& field = file->fields[slot];
+      const bool is_coordinate = field.array && field.array->is_chunked() && field.axes.size() < grid.size();
+      if (!is_coordinate) file->sharing[slot] = SharingOf(field, grid, tiles);
     }
-  } else if (!Prune(file, request_.predicates, evaluator)) {
-    return;
+    selected += static_cast<double>(CellCount(ShapeOf(pass.selection)));
+    pending.tilers.emplace_back(pass.selection, std::move(tiles));
   }
-
-  TileShape tiles = ChooseTileShape(grid, file->selection, file->fields);
-  for (size_t slot = 0; slot < file->fields.size(); ++slot) {
-    const Field& field = file->fields[slot];
-    const bool is_coordinate = field.array && field.array->is_chunked() && field.axes.size() < grid.size();
-    if (!is_coordinate) file->sharing[slot] = SharingOf(field, grid, tiles);
-  }
-  pending.rows_per_selected = pending.rows / static_cast<double>(CellCount(ShapeOf(file->selection)));
-  pending.tiler.emplace(file->selection, std::move(tiles));
+  pending.rows_per_selected = pending.rows / selected;
   pending.file = file;
 }
 

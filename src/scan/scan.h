@@ -12,14 +12,25 @@
 
 #include "array/block_cache.h"
 #include "scan/collection.h"
+#include "scan/passes.h"
 #include "scan/pruning.h"
 #include "scan/tile.h"
 #include "scan/tiler.h"
 
 namespace beacon {
 
+struct ScanSlot {
+  // The collection's column. Without one, the caller computes the values, which vary along the axes of some earlier
+  // slots.
+  std::optional<size_t> column;
+  std::vector<size_t> placing_slots;
+};
+
 struct ScanRequest {
-  std::vector<size_t> columns;  // The collection's column for each slot.
+  std::vector<ScanSlot> slots;
+  // With no parts, the tiles hold every row. Otherwise each part gets tiles on just the axes that matter to it, so
+  // that count(*) or min(time) costs nothing a cell.
+  std::vector<ScanPart> parts;
   std::vector<Predicate> predicates;
   bool prune = true;
 };
@@ -43,6 +54,9 @@ class Scan {
   // Empty at the end. Tile numbers rise from call to call.
   std::optional<Tile> Next(PredicateEvaluator& evaluator);
 
+  // One file, pruned. Null if no row can pass.
+  std::shared_ptr<FileScan> OpenFile(size_t number, PredicateEvaluator& evaluator);
+
   void AddCounts(ReadCounts counts);
 
   ScanCounts counts() const;
@@ -57,7 +71,8 @@ class Scan {
     bool is_ready = false;
     std::exception_ptr failure;
     std::shared_ptr<const FileScan> file;
-    std::optional<Tiler> tiler;  // Empty if no row can pass.
+    std::vector<Tiler> tilers;  // One for each pass.
+    size_t pass = 0;
     double rows = 0;
     double rows_per_selected = 0;
     bool has_started = false;

@@ -18,6 +18,14 @@ struct CellMask {
   std::shared_ptr<const Array> keep;
 };
 
+// One walk over a file's cells.
+struct Pass {
+  std::vector<size_t> parts;
+  std::vector<size_t> slots;
+  Selection selection;
+  uint64_t repeat = 1;  // How many rows each cell stands for: those along the axes on which nothing here depends.
+};
+
 // One file, as one scan reads it.
 struct FileScan {
   FileScan(size_t number, std::string path, std::shared_ptr<const Table> table);
@@ -27,6 +35,11 @@ struct FileScan {
 
   // The axes along which the values of these slots can change, in ascending order.
   std::vector<size_t> AxesOf(const std::vector<size_t>& slots) const;
+
+  // Whether the slot is a dimension's coordinate or index.
+  bool IsCoordinate(size_t slot) const {
+    return fields[slot].axes.size() == 1 && table->axes().Find(fields[slot].name);
+  }
 
   size_t number;
   std::string path;
@@ -41,6 +54,8 @@ struct FileScan {
   Selection selection;
   std::vector<CellMask> masks;
   std::vector<size_t> row_predicates;
+
+  std::vector<Pass> passes;
 };
 
 // A unit of work: some cells of one file's grid. Its rows are those cells in C order.
@@ -55,6 +70,7 @@ struct Tile {
   Selection selection;
   Shape shape;
   uint64_t rows = 0;
+  const Pass* pass = nullptr;
   uint64_t number = 0;  // Rises through the whole scan, in the order of the rows.
 };
 

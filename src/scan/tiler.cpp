@@ -59,18 +59,18 @@ uint64_t UnitsTouched(const IndexSet& indexes, uint64_t unit) {
 
 }  // namespace
 
-TileShape ChooseTileShape(const Shape& grid, const Selection& selection, std::span<const Field> fields) {
+TileShape ChooseTileShape(const Shape& grid, const Selection& selection, std::span<const Field* const> fields) {
   // Coordinates are small and come from the cache; the tiles follow the variables that fill the grid, or the largest.
   uint64_t most_cells = 0;
-  for (const Field& field : fields) {
-    if (field.array) most_cells = std::max(most_cells, CellsOf(field, grid));
+  for (const Field* field : fields) {
+    if (field->array) most_cells = std::max(most_cells, CellsOf(*field, grid));
   }
   std::vector<const Field*> leading;
   uint64_t cell_bytes = 0;
-  for (const Field& field : fields) {
-    if (!field.array || CellsOf(field, grid) != most_cells) continue;
-    if (most_cells == CellCount(grid) || most_cells > kMaxTileCells) leading.push_back(&field);
-    cell_bytes = CheckedAdd(cell_bytes, field.encoding.element_size);
+  for (const Field* field : fields) {
+    if (!field->array || CellsOf(*field, grid) != most_cells) continue;
+    if (most_cells == CellCount(grid) || most_cells > kMaxTileCells) leading.push_back(field);
+    cell_bytes = CheckedAdd(cell_bytes, field->encoding.element_size);
   }
   cell_bytes = std::max<uint64_t>(cell_bytes, 1);
 

@@ -19,7 +19,7 @@ struct TileShape {
 
 // Tiles that follow the chunks of `fields` and are large enough to be worth scheduling, yet stay in the CPU's cache.
 // The shape does not depend on the number of threads, so neither does the order of the rows.
-TileShape ChooseTileShape(const Shape& grid, const Selection& selection, std::span<const Field> fields);
+TileShape ChooseTileShape(const Shape& grid, const Selection& selection, std::span<const Field* const> fields);
 
 // Whether a chunk of `field` can be needed by more than one tile.
 Sharing SharingOf(const Field& field, const Shape& grid, const TileShape& tiles);

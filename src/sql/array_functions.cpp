@@ -46,6 +46,8 @@ void RegisterArrayFunctions(duckdb::ExtensionLoader& loader) {
   config.replacement_scans.emplace_back(ReadByEnding);
   config.AddExtensionOption(kPruningSetting, "Skip the files and chunks that a filter rules out",
                             duckdb::LogicalType::BOOLEAN, duckdb::Value::BOOLEAN(true));
+  config.AddExtensionOption(kReductionsSetting, "Aggregate and join by array position where the query allows",
+                            duckdb::LogicalType::BOOLEAN, duckdb::Value::BOOLEAN(true));
 }
 
 }  // namespace beacon

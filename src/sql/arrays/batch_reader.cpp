@@ -10,8 +10,8 @@ BatchReader::BatchReader(duckdb::ClientContext& client, const ScanPlan& plan, Sc
       runtime_(runtime),
       reservation_(runtime),
       reading_(&scan.cache()),
-      rows_(plan.slot_types(), reading_),
-      axes_(plan.slot_types(), reading_),
+      rows_(plan.slots(), reading_),
+      axes_(plan.slots(), reading_),
       terms_{client, rows_, axes_},
       tests_(plan.request().predicates.size()) {}
 

@@ -28,6 +28,9 @@ class BatchReader final : private PredicateEvaluator {
   // Moves to the tile's next batch in which a row passes. False at the end of the tile.
   bool NextBatch();
 
+  // One file, pruned, for a caller that cuts its own tiles. Null if no row can pass.
+  std::shared_ptr<const FileScan> OpenFile(size_t number) { return scan_.OpenFile(number, *this); }
+
   // The whole batch, and the mask of its rows that pass.
   TileColumns& rows() { return rows_; }
   const uint8_t* passed() const { return passed_; }

@@ -2,10 +2,15 @@
 
 #include <algorithm>
 
+#include "duckdb/optimizer/optimizer.hpp"
 #include "duckdb/optimizer/optimizer_extension.hpp"
 #include "duckdb/planner/operator/logical_distinct.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
 #include "duckdb/planner/operator/logical_materialized_cte.hpp"
+#include "duckdb/planner/operator/logical_top_n.hpp"
+#include "sql/arrays/bridge.h"
+#include "sql/arrays/reduce/inlining.h"
+#include "sql/arrays/reduce/rules.h"
 #include "sql/arrays/scan_plan.h"
 
 namespace beacon {
@@ -30,6 +35,26 @@ void InlineScans(LogicalOperator& op) {
   if (cte.materialize == duckdb::CTEMaterialize::CTE_MATERIALIZE_DEFAULT && IsRepeatableScan(*cte.children[0])) {
     cte.materialize = duckdb::CTEMaterialize::CTE_MATERIALIZE_NEVER;
   }
+}
+
+// DuckDB hands a scan the bound of a top-N only for an integer or text column, and never if the first rows are NULL.
+void PushDownTopOrders(LogicalOperator& op) {
+  constexpr uint64_t kMaxRows = 100'000;
+  for (const auto& child : op.children) PushDownTopOrders(*child);
+  if (op.type != LogicalOperatorType::LOGICAL_TOP_N) return;
+  const auto& top = op.Cast<duckdb::LogicalTopN>();
+  const duckdb::BoundOrderByNode& order = top.orders[0];
+  LogicalOperator& below = *BelowProjections(op.children[0]);
+  ScanBinding* binding = ScanBindingOf(below);
+  if (binding == nullptr || !FitsDouble(order.expression->return_type) || top.limit == 0 || top.limit > kMaxRows ||
+      top.offset > kMaxRows)
+    return;
+  const auto key = Inline(*order.expression, *op.children[0]);
+  auto over_columns = key ? OverColumns(*key, below.Cast<duckdb::LogicalGet>()) : nullptr;
+  if (!over_columns) return;
+  binding->top = {std::shared_ptr<const duckdb::Expression>(over_columns.release()),
+                  order.type == duckdb::OrderType::DESCENDING, order.null_order == duckdb::OrderByNullType::NULLS_FIRST,
+                  top.limit + top.offset};
 }
 
 bool ChoosesAmongRows(const LogicalOperator& op) {
@@ -63,14 +88,24 @@ void DropFiltersBelowChoices(LogicalOperator& op, Above above) {
   for (const auto& child : op.children) DropFiltersBelowChoices(*child, above);
 }
 
+void KeepInArrayForm(duckdb::Binder& binder, duckdb::unique_ptr<LogicalOperator>& plan,
+                     duckdb::unique_ptr<LogicalOperator>& op) {
+  for (auto& child : op->children) KeepInArrayForm(binder, plan, child);
+  JoinByPosition(binder, plan, op);
+  ReduceInScan(binder, plan, op);
+}
+
 }  // namespace
 
 void RegisterPlanRules(duckdb::DBConfig& config) {
   duckdb::OptimizerExtension rules;
   rules.pre_optimize_function = [](duckdb::OptimizerExtensionInput& /*input*/,
                                    duckdb::unique_ptr<LogicalOperator>& plan) { InlineScans(*plan); };
-  rules.optimize_function = [](duckdb::OptimizerExtensionInput& /*input*/, duckdb::unique_ptr<LogicalOperator>& plan) {
+  rules.optimize_function = [](duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<LogicalOperator>& plan) {
     DropFiltersBelowChoices(*plan, {});
+    if (!IsSettingOn(input.context, kReductionsSetting)) return;
+    KeepInArrayForm(input.optimizer.binder, plan, plan);
+    PushDownTopOrders(*plan);
   };
   duckdb::OptimizerExtension::Register(config, rules);
 }

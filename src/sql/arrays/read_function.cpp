@@ -4,7 +4,6 @@
 #include <cmath>
 #include <format>
 
-#include "common/text.h"
 #include "duckdb/common/serializer/deserializer.hpp"
 #include "duckdb/common/serializer/serializer.hpp"
 #include "duckdb/execution/partition_info.hpp"
@@ -26,6 +25,13 @@ struct RowScanState final : ScanState {
 
   // Empty for the placeholder that DuckDB asks for when it needs only the number of rows.
   std::vector<std::optional<size_t>> output_slots;
+  unique_ptr<duckdb::Expression> top_key;
+};
+
+struct RowScanThread final : ScanThread {
+  using ScanThread::ScanThread;
+
+  std::unique_ptr<ConditionTerm> top_filter;
 };
 
 unique_ptr<ScanBinding> NewBinding(ClientContext& context, BoundCollection bound) {
@@ -81,32 +87,45 @@ unique_ptr<duckdb::GlobalTableFunctionState> StartScan(ClientContext& context, d
     auto& slot = output_slots.emplace_back();
     if (id != duckdb::COLUMN_IDENTIFIER_EMPTY) slot = plan.SlotOf(ColumnOfId(id));
   }
-  if (input.filters) {
-    for (const auto& [position, filter] : input.filters->filters) {
-      plan.AddTableFilter(ColumnOfId(input.column_ids[position]), *filter);
-    }
-  }
+  if (input.filters) plan.AddTableFilters(input.column_indexes, *input.filters);
+  auto top_key = binding.top ? plan.OverSlots(*binding.top->key) : nullptr;
   auto state = WithDuckDbErrors([&] { return duckdb::make_uniq<RowScanState>(context, binding, std::move(plan)); });
   state->output_slots = std::move(output_slots);
+  state->top_key = std::move(top_key);
   return state;
 }
 
 unique_ptr<duckdb::LocalTableFunctionState> StartThread(duckdb::ExecutionContext& context,
                                                         duckdb::TableFunctionInitInput& input,
                                                         duckdb::GlobalTableFunctionState* state) {
-  return duckdb::make_uniq<ScanThread>(context.client, state->Cast<RowScanState>(), &context.thread, input.op);
+  auto& scan = state->Cast<RowScanState>();
+  auto thread = duckdb::make_uniq<RowScanThread>(context.client, scan, &context.thread, input.op);
+  if (const auto& top = input.bind_data->Cast<ScanBinding>().top)
+    thread->top_filter = MakeTopFilter(thread->reader.terms(), *top, *scan.top_key);
+  return thread;
 }
 
-void ReadBatch(const RowScanState& state, BatchReader& reader, duckdb::DataChunk& output) {
-  while (!reader.NextBatch()) {
-    if (!reader.NextTile()) return;
-  }
-  TileColumns& rows = reader.rows();
-  const size_t count = CountRows(reader.passed(), rows.size());
+// The rows to emit of the next batch that has any. Null at the end.
+const uint8_t* NextRows(RowScanThread& thread) {
+  BatchReader& reader = thread.reader;
+  do {
+    while (reader.NextBatch()) {
+      const uint8_t* rows = thread.top_filter ? thread.top_filter->Filter(reader.passed()) : reader.passed();
+      if (AnyRow(rows, reader.rows().size())) return rows;
+    }
+  } while (reader.NextTile());
+  return nullptr;
+}
+
+void ReadBatch(const RowScanState& state, RowScanThread& thread, duckdb::DataChunk& output) {
+  const uint8_t* wanted = NextRows(thread);
+  if (wanted == nullptr) return;
+  TileColumns& rows = thread.reader.rows();
+  const size_t count = CountRows(wanted, rows.size());
   duckdb::SelectionVector passed;
   if (count != rows.size()) {
     passed.Initialize(rows.size());
-    ListRows(reader.passed(), rows.size(), passed.data());
+    ListRows(wanted, rows.size(), passed.data());
   }
   for (size_t i = 0; i < state.output_slots.size(); ++i) {
     if (const std::optional<size_t>& slot = state.output_slots[i]) {
@@ -120,8 +139,8 @@ void ReadBatch(const RowScanState& state, BatchReader& reader, duckdb::DataChunk
 }
 
 void Read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
-  auto& thread = input.local_state->Cast<ScanThread>();
-  WithDuckDbErrors([&] { ReadBatch(input.global_state->Cast<RowScanState>(), thread.reader, output); });
+  auto& thread = input.local_state->Cast<RowScanThread>();
+  WithDuckDbErrors([&] { ReadBatch(input.global_state->Cast<RowScanState>(), thread, output); });
   thread.UpdateProfile(output.size() == 0);
 }
 
@@ -130,15 +149,7 @@ duckdb::OperatorPartitionData TileNumber(ClientContext& /*context*/, duckdb::Tab
 }
 
 duckdb::InsertionOrderPreservingMap<std::string> Describe(duckdb::TableFunctionToStringInput& input) {
-  const auto& binding = input.bind_data->Cast<ScanBinding>();
-  duckdb::InsertionOrderPreservingMap<std::string> description;
-  description["Function"] = duckdb::StringUtil::Upper(input.table_function.name);
-  description["Files"] = std::to_string(binding.collection->files().size());
-  std::vector<std::string> conditions;
-  conditions.reserve(binding.filters.size());
-  for (const ScanFilter& filter : binding.filters) conditions.push_back(filter.condition->ToString());
-  if (!conditions.empty()) description["Scan filters"] = Join(conditions, "\n");
-  return description;
+  return input.bind_data->Cast<ScanBinding>().Describe(input.table_function.name);
 }
 
 // DuckDB copies a plan by serialising it, and stores the rows of subplans that serialise alike. A number that is new

@@ -6,8 +6,11 @@
 
 namespace beacon {
 
-TileColumns::Slot::Slot(size_t slot, const duckdb::LogicalType& type)
-    : reader(slot, type), cache(duckdb::Allocator::DefaultAllocator(), type), vector(cache) {}
+TileColumns::Slot::Slot(size_t slot, const SlotSpec& spec)
+    : reader(slot, spec.type),
+      computed(spec.values ? spec.values->NewReader(spec.index) : nullptr),
+      cache(duckdb::Allocator::DefaultAllocator(), spec.type),
+      vector(cache) {}
 
 void TileColumns::StartTile(Tile tile) {
   tile_ = std::move(tile);
@@ -24,9 +27,14 @@ bool TileColumns::NextBatch() {
 }
 
 TileColumns::Slot& TileColumns::Loaded(size_t slot) {
-  if (!slots_[slot]) slots_[slot] = std::make_unique<Slot>(slot, types_[slot]);
+  if (!slots_[slot]) slots_[slot] = std::make_unique<Slot>(slot, specs_[slot]);
   Slot& loaded = *slots_[slot];
-  if (loaded.tile_serial != tile_serial_) loaded.reader.Load(tile_, reading_);
+  if (loaded.tile_serial == tile_serial_) return loaded;
+  if (loaded.computed) {
+    loaded.computed->StartTile(tile_);
+  } else {
+    loaded.reader.Load(tile_, reading_);
+  }
   loaded.tile_serial = tile_serial_;
   return loaded;
 }
@@ -35,7 +43,11 @@ duckdb::Vector& TileColumns::Column(size_t slot) {
   Slot& column = Loaded(slot);
   if (column.vector_serial != batch_serial_) {
     column.vector.ResetFromCache(column.cache);
-    column.reader.Read(tile_, first_row_, size_, column.vector);
+    if (column.computed) {
+      column.computed->Read(first_row_, size_, column.vector);
+    } else {
+      column.reader.Read(tile_, first_row_, size_, column.vector);
+    }
     column.vector_serial = batch_serial_;
   }
   return column.vector;

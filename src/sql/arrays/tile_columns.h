@@ -8,17 +8,26 @@
 #include "scan/numbers.h"
 #include "scan/tile.h"
 #include "sql/arrays/column_reader.h"
+#include "sql/arrays/computed_columns.h"
 
 namespace beacon {
 
 static_assert(kBatchRows == STANDARD_VECTOR_SIZE);
 
+struct SlotSpec {
+  duckdb::LogicalType type;
+  // For a column that is not in the files.
+  const ComputedColumns* computed = nullptr;
+  size_t index = 0;
+  std::shared_ptr<const ComputedValues> values;
+};
+
 // The slots of one tile, a batch of rows at a time. A slot is read only when it is asked for.
 class TileColumns {
  public:
-  // `types` and `reading` must outlive this.
-  TileColumns(const duckdb::vector<duckdb::LogicalType>& types, ReadContext& reading)
-      : types_(types), reading_(reading), slots_(types.size()) {}
+  // `specs` and `reading` must outlive this.
+  TileColumns(const std::vector<SlotSpec>& specs, ReadContext& reading)
+      : specs_(specs), reading_(reading), slots_(specs.size()) {}
 
   void StartTile(Tile tile);
 
@@ -39,9 +48,10 @@ class TileColumns {
 
  private:
   struct Slot {
-    Slot(size_t slot, const duckdb::LogicalType& type);
+    Slot(size_t slot, const SlotSpec& spec);
 
     ColumnReader reader;
+    std::unique_ptr<ComputedReader> computed;  // In place of `reader`, if set.
     duckdb::VectorCache cache;
     duckdb::Vector vector;
     Numbers stored;
@@ -53,7 +63,7 @@ class TileColumns {
 
   Slot& Loaded(size_t slot);
 
-  const duckdb::vector<duckdb::LogicalType>& types_;
+  const std::vector<SlotSpec>& specs_;
   ReadContext& reading_;
   std::vector<std::unique_ptr<Slot>> slots_;
   Tile tile_;

@@ -82,33 +82,42 @@ class BroadcastTerm final : public NumberTerm {
 
   Numbers Evaluate(const uint8_t* wanted) override {
     const TileColumns& rows = context_.rows;
-    if (tile_serial_ != rows.tile_serial()) StartTile(rows.tile());
-    tile_serial_ = rows.tile_serial();
+    FollowTile();
     if (!is_broadcast_) {
       if (!by_row_) by_row_ = CompileByRow();
       return by_row_->Evaluate(wanted);
     }
-    if (values_.size() > 1 || !is_batch_filled_) {
-      const size_t count = values_.size() > 1 ? rows.size() : kBatchRows;
-      broadcast_.Spread(values_.data(), rows.first_row(), count, batch_.data());
-      if (has_nulls_) broadcast_.Spread(present_.data(), rows.first_row(), count, batch_present_.data());
+    if (steps_.values.size() > 1 || !is_batch_filled_) {
+      const size_t count = steps_.values.size() > 1 ? rows.size() : kBatchRows;
+      steps_.broadcast.Spread(steps_.values.data(), rows.first_row(), count, batch_.data());
+      if (has_nulls_) steps_.broadcast.Spread(present_.data(), rows.first_row(), count, batch_present_.data());
       is_batch_filled_ = true;
     }
     return Numbers::Of(batch_.data(), has_nulls_ ? batch_present_.data() : AllRows());
   }
 
+  const Steps* AsSteps() override {
+    constexpr uint64_t kLongRun = 64;
+    FollowTile();
+    const bool has_long_runs =
+        is_broadcast_ && !steps_.broadcast.steps_within_run() && steps_.broadcast.run_length() >= kLongRun;
+    return has_long_runs && !has_nulls_ && are_finite_ ? &steps_ : nullptr;
+  }
+
  private:
   std::unique_ptr<NumberTerm> CompileByRow() const;
 
-  void StartTile(const Tile& tile) {
+  void FollowTile() {
+    if (std::exchange(tile_serial_, context_.rows.tile_serial()) == context_.rows.tile_serial()) return;
+    const Tile& tile = context_.rows.tile();
     const std::vector<size_t> axes = tile.file->AxesOf(slots_);
-    broadcast_ = Broadcast(tile.shape, axes);
-    if (broadcast_.is_identity()) {
+    steps_.broadcast = Broadcast(tile.shape, axes);
+    if (steps_.broadcast.is_identity()) {
       is_broadcast_ = false;
       return;
     }
     Tile places = tile.OnAxes(axes);
-    if (slots_.empty() ? values_.empty() : file_ != tile.file->number || places_ != places.selection) {
+    if (slots_.empty() ? steps_.values.empty() : file_ != tile.file->number || places_ != places.selection) {
       file_ = tile.file->number;
       places_ = places.selection;
       has_values_ = ComputeValues(places);
@@ -122,16 +131,17 @@ class BroadcastTerm final : public NumberTerm {
       formula_.emplace(context_.client,
                        *duckdb::BoundCastExpression::AddDefaultCastToType(expression_->Copy(), LogicalType::DOUBLE));
     }
-    values_.clear();
+    steps_.values.clear();
     present_.clear();
     const bool succeeded = formula_->EvaluateTile(context_.axes, places, [&](duckdb::Vector& result) {
       const size_t count = formula_->count();
       result.Flatten(count);
       const auto* values = duckdb::FlatVector::GetData<double>(result);
-      values_.insert(values_.end(), values, values + count);
+      steps_.values.insert(steps_.values.end(), values, values + count);
       for (size_t i = 0; i < count; ++i) present_.push_back(duckdb::FlatVector::IsNull(result, i) ? 0 : 1);
     });
     has_nulls_ = std::ranges::find(present_, 0) != present_.end();
+    are_finite_ = std::ranges::all_of(steps_.values, [](double value) { return std::isfinite(value); });
     return succeeded;
   }
 
@@ -143,14 +153,14 @@ class BroadcastTerm final : public NumberTerm {
 
   uint64_t tile_serial_ = 0;
   bool is_broadcast_ = false;
-  Broadcast broadcast_;
+  Steps steps_;
   // The values are those of these places.
   std::optional<size_t> file_;
   Selection places_;
   bool has_values_ = false;
-  std::vector<double> values_;
   std::vector<uint8_t> present_;
   bool has_nulls_ = false;
+  bool are_finite_ = false;
 
   bool is_batch_filled_ = false;
   BatchOf<double> batch_;

@@ -13,11 +13,19 @@
 // Only the rows in `wanted` can raise an error. A result is valid until the term is evaluated again.
 namespace beacon {
 
+struct Steps {
+  Broadcast broadcast;
+  std::vector<double> values;
+};
+
 class NumberTerm {
  public:
   virtual ~NumberTerm() = default;
 
   virtual Numbers Evaluate(const uint8_t* wanted) = 0;
+
+  // Null unless the term is one finite number in each long run of the tile's rows, as a weight by latitude is.
+  virtual const Steps* AsSteps() { return nullptr; }
 };
 
 class ConditionTerm {
