@@ -9,10 +9,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.questions import BOX_LAT, BOX_LON, BOX_MONTH, Answer
+from bench.questions import BOX_LAT, BOX_LON, BOX_MONTH, HOTTEST, Answer
 from bench.suites import Suite
+from tools.synthetic_sst import cell_centres
 
 CORES = len(os.sched_getaffinity(0))
+QUESTIONS = (
+    "mean",
+    "box mean",
+    "box rows",
+    "point series",
+    "time series",
+    "zonal mean",
+    "mean map",
+    "climatology",
+    "weighted mean",
+    "hottest",
+)
 type Array = NDArray[Any]
 
 
@@ -109,9 +122,62 @@ def point_series(suite: Suite, grids: Iterable[Grid], share: tuple[int, int]) ->
     return answer
 
 
+def row_sums(suite: Suite, grids: Iterable[Grid], share: tuple[int, int]) -> Sums:
+    """The sums along each circle of latitude, in each month."""
+    total, count = np.zeros((2, suite.months, suite.lat_count))
+    for grid in grids:
+        first = suite.days.index(grid.days()[0])
+        for times, lats in grid.blocks(share):
+            stored, present = grid.zeroed(times, lats)
+            where = slice(first + times.start, first + times.start + len(stored)), lats
+            count[where] = present.view(np.uint8).sum(2, np.uint16)
+            total[where] = grid.unpacked(stored.sum(2, np.int32 if stored.dtype.kind == "i" else None), count[where])
+    return Sums(total, count)
+
+
+def along(sums: Sums, axis: int | None, weight: Array | float = 1.0) -> Sums:
+    return Sums(np.sum(sums.total * weight, axis), np.sum(sums.weight * weight, axis))
+
+
+def maps(suite: Suite, grids: Iterable[Grid], share: tuple[int, int], period: int) -> Iterator[Sums]:
+    """The sums of each cell, for each month of a cycle that this worker has met."""
+    shape = (suite.lat_count, 2 * suite.lat_count)
+    totals: dict[int, Array] = {}
+    counts: dict[int, Array] = {}
+    for grid in grids:
+        days = grid.days()
+        for times, lats in grid.blocks(share):
+            stored, present = grid.zeroed(times, lats)
+            for step, day in enumerate(days[times]):
+                month = day.month % period
+                if month not in totals:
+                    totals[month] = np.zeros(shape, np.int32 if stored.dtype.kind == "i" else np.float64)
+                    counts[month] = np.zeros(shape, np.uint8)
+                totals[month][lats] += stored[step]
+                counts[month][lats] += present[step].view(np.uint8)
+    yield from (Sums(grid.unpacked(totals[month], counts[month]), counts[month]) for month in totals)
+
+
+@dataclass
+class Largest:
+    values: Array
+
+    def __add__(self, other: "Largest") -> "Largest":
+        return Largest(np.sort(np.concatenate([self.values, other.values]))[-HOTTEST:])
+
+
+def hottest(grids: Iterable[Grid], share: tuple[int, int]) -> Largest:
+    largest = Largest(np.empty(0))
+    for grid in grids:
+        for block in grid.blocks(share):
+            stored = grid.read(block).ravel()  # The fill value is the lowest.
+            largest += Largest(grid.unpacked(np.partition(stored, -HOTTEST)[-HOTTEST:]))
+    return largest
+
+
 def partial_answer(
     question: str, suite: Suite, grids: Iterable[Grid], share: tuple[int, int] = (0, 1)
-) -> Answer | Sums:
+) -> Answer | Sums | Largest:
     """One worker's part: all of its `grids`, or share number share[0] of share[1] of each."""
     match question:
         case "mean":
@@ -122,9 +188,23 @@ def partial_answer(
             return box_rows(grids, share)
         case "point series":
             return point_series(suite, grids, share)
+        case "time series":
+            return along(row_sums(suite, grids, share), 1)
+        case "zonal mean":
+            return along(row_sums(suite, grids, share), 0)
+        case "weighted mean":
+            return along(row_sums(suite, grids, share), None, np.cos(np.radians(cell_centres(90, suite.lat_count))))
+        case "mean map":
+            return sum(maps(suite, grids, share, 1), Sums())
+        case "climatology":  # Workers share no month of a cell, so each finishes its own.
+            return sum((Answer.of(sums.means()) for sums in maps(suite, grids, share, 12)), Answer(0, 0))
+        case "hottest":
+            return hottest(grids, share)
     raise ValueError(question)
 
 
 def combine(parts: list[Any]) -> Answer:
     whole = sum(parts[1:], parts[0])
+    if isinstance(whole, Largest):
+        return Answer.of(whole.values)
     return whole if isinstance(whole, Answer) else Answer.of(whole.means())

@@ -17,6 +17,9 @@ HOTTEST = 10
 
 IN_MONTH = f"time >= '{BOX_MONTH[0]}' AND time < '{BOX_MONTH[1]}'"
 IN_REGION = f"lat BETWEEN {BOX_LAT[0]} AND {BOX_LAT[1]} AND lon BETWEEN {BOX_LON[0]} AND {BOX_LON[1]}"
+MEAN_MAP = "SELECT lat, lon, avg(sst) AS mean FROM {source} GROUP BY lat, lon"
+CLIMATOLOGY = "SELECT date_part('month', time) AS m, lat, lon, avg(sst) AS mean FROM {source} GROUP BY 1, 2, 3"
+WEIGHT = "cos(radians(lat))"
 
 
 def summarised(sql: str) -> str:
@@ -32,6 +35,17 @@ SQL = {
     "point series": "SELECT time, sst FROM {source} WHERE lat = {lat} AND lon = {lon}",
     "raster mean": "SELECT avg(band_1) FROM {source}",
     "raster box mean": "SELECT avg(band_1) FROM {source} WHERE " + IN_REGION.replace("lat", "y").replace("lon", "x"),
+    "time series": "SELECT time, avg(sst) FROM {source} GROUP BY time",
+    "zonal mean": "SELECT lat, avg(sst) FROM {source} GROUP BY lat",
+    "mean map": summarised(MEAN_MAP),
+    "mean map as CSV": MEAN_MAP,
+    "climatology": summarised(CLIMATOLOGY),
+    "weighted mean": f"SELECT sum(sst * {WEIGHT}) / sum({WEIGHT}) FROM {{source}} WHERE sst IS NOT NULL",
+    "anomaly": f"""WITH normal AS ({CLIMATOLOGY})
+        SELECT time, avg(abs(sst - mean)) FROM {{source}} AS grid
+        JOIN normal ON date_part('month', time) = m AND grid.lat = normal.lat AND grid.lon = normal.lon
+        GROUP BY time""",
+    "hottest": f"SELECT time, lat, lon, sst FROM {{source}} ORDER BY sst DESC NULLS LAST LIMIT {HOTTEST}",
 }
 
 

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -62,13 +63,13 @@ class Suite:
         unfinished.rename(self.folder)
 
 
-def monthly_files(suite: Suite, folder: Path) -> None:
+def monthly_files(suite: Suite, folder: Path, **layout: bool) -> None:
     for day in suite.days:
-        write_sst(folder / f"{day}.nc", [day], suite.lat_count)
+        write_sst(folder / f"{day}.nc", [day], suite.lat_count, **layout)
 
 
-def one_file(suite: Suite, folder: Path) -> None:
-    write_sst(folder / "all.nc", suite.days, suite.lat_count)
+def one_file(suite: Suite, folder: Path, **layout: bool) -> None:
+    write_sst(folder / "all.nc", suite.days, suite.lat_count, **layout)
 
 
 def ten_copies(_: Suite, folder: Path) -> None:
@@ -79,19 +80,31 @@ def ten_copies(_: Suite, folder: Path) -> None:
 
 
 SCANS = ("mean", "box rows", "box mean", "point series")
-NETCDF = Suite("netcdf", monthly_files, SCANS)
+REDUCTIONS = ("mean", "time series", "zonal mean", "mean map", "climatology", "weighted mean")
 HDF5 = Suite("hdf5", write_hdf5, SCANS, ("h5py", "xarray", "beacondb"), "read_hdf5", "*.h5")
-ZARR = Suite("zarr", write_zarr, SCANS, ("tensorstore", "xarray", "beacondb"), "read_zarr", "*/zarr.json", "zstd")
+ZARR = Suite(
+    "zarr",
+    write_zarr,
+    (*REDUCTIONS, *SCANS[1:]),
+    ("tensorstore", "xarray", "beacondb"),
+    "read_zarr",
+    "*/zarr.json",
+    "zstd",
+)
 TIFF = Suite("tiff", write_tiff, ("raster mean", "raster box mean"), ("rasterio", "beacondb"), "read_tiff", "*.tif")
+NETCDF = Suite("netcdf", monthly_files, (*REDUCTIONS, *SCANS[1:], "mean map as CSV", "anomaly", "hottest"))
 SUITES = {
     suite.name: suite
     for suite in (
         NETCDF,
         Suite("netcdf-one-file", one_file, ("mean", "box rows")),
+        Suite("netcdf-float32", partial(monthly_files, packed=False), REDUCTIONS),
+        Suite("netcdf-time-major", partial(one_file, time_major=True), REDUCTIONS),
+        Suite("netcdf-uncompressed", partial(monthly_files, compressed=False), REDUCTIONS, codec="none"),
         replace(NETCDF, name="netcdf-small", questions=("mean", "box rows"), months=12, lat_count=36),
         Suite("netcdf-tenfold", ten_copies, ("mean",), peers=()),
         ZARR,
-        replace(ZARR, name="zarr-sharded", write=write_sharded_zarr),
+        replace(ZARR, name="zarr-sharded", write=write_sharded_zarr, questions=SCANS),
         replace(ZARR, name="zarr-small", questions=("mean", "box rows"), months=12, lat_count=36),
         replace(TIFF, lat_count=7200),
         replace(TIFF, name="tiff-small", lat_count=180),

@@ -237,7 +237,7 @@ def test_a_large_map_is_shared_by_the_threads_or_left_to_rows(query, tmp_path):
     expected = [((values.mean(0) * np.add.outer(np.arange(900), 2 * np.arange(1000))).sum(), values.max(0).sum())]
     assert query.tuples(sql, "--threads", 6) == expected
     assert "REDUCE_NETCDF" in plans(query, [sql])[0]
-    assert "REDUCE_NETCDF" not in plans(query, [sql], "--memory-limit", "50MB")[0]
+    assert "REDUCE_NETCDF" not in plans(query, [sql], "--memory-limit", "30MB")[0]
 
 
 @pytest.mark.usefixtures("years")

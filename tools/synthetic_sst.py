@@ -41,8 +41,16 @@ def packed_field(lat: NDArray[np.float32], lon: NDArray[np.float32], day: date) 
     return packed
 
 
-def write_sst(path: Path, days: Sequence[date], lat_count: int) -> None:
-    """A global grid of `lat_count` by twice as many cells: packed, shuffled and deflated, one chunk a day."""
+def write_sst(
+    path: Path,
+    days: Sequence[date],
+    lat_count: int,
+    *,
+    packed: bool = True,
+    compressed: bool = True,
+    time_major: bool = False,
+) -> None:
+    """A global grid of `lat_count` by twice as many cells; by default packed and deflated, one chunk a day."""
     lat, lon = cell_centres(90, lat_count), cell_centres(180, 2 * lat_count)
     path.parent.mkdir(parents=True, exist_ok=True)
     with netCDF4.Dataset(path, "w") as file:
@@ -57,12 +65,18 @@ def write_sst(path: Path, days: Sequence[date], lat_count: int) -> None:
             axis = file.createVariable(name, values.dtype.str[1:], (name,))
             axis.units = units
             axis[:] = values
+        chunks = (len(days), 72, 72) if time_major else (1, len(lat), len(lon))
         sst = file.createVariable(
-            "sst", "i2", tuple(axes), compression="zlib", chunksizes=(1, len(lat), len(lon)), fill_value=FILL
+            "sst",
+            "i2" if packed else "f4",
+            tuple(axes),
+            compression="zlib" if compressed else None,
+            chunksizes=chunks if compressed else None,
+            fill_value=FILL,
         )
-        sst.setncatts(
-            {"long_name": "sea surface temperature", "units": "kelvin", "scale_factor": SCALE, "add_offset": OFFSET}
-        )
+        sst.setncatts({"long_name": "sea surface temperature", "units": "kelvin"})
+        values = np.stack([packed_field(lat, lon, day) for day in days])
         sst.set_auto_maskandscale(False)
-        for index, day in enumerate(days):
-            sst[index] = packed_field(lat, lon, day)
+        if packed:
+            sst.setncatts({"scale_factor": SCALE, "add_offset": OFFSET})
+        sst[:] = values if packed else np.where(values == FILL, values, values * np.float32(SCALE) + np.float32(OFFSET))

@@ -10,6 +10,8 @@ from bench.suites import DATA, Suite
 
 
 def prepare(suite: Suite, question: str) -> Callable[[], Answer] | None:
+    if question == "mean map as CSV":
+        return None
     connection = beacondb.connect(":memory:", datasets=str(DATA))
     sql = for_beacondb(suite.sql(question))
 

@@ -21,6 +21,11 @@ OPERATORS = {
     "mean": f"-timmean -fldmean,weights=false {ALL}",
     "box rows": f"{BOX} {IN_MONTH}",
     "box mean": f"-fldmean,weights=false {BOX} {IN_MONTH}",
+    "time series": f"-fldmean,weights=false {ALL}",
+    "zonal mean": f"-timmean -zonmean {ALL}",
+    "mean map": f"-timmean {ALL}",
+    "climatology": f"-ymonmean {ALL}",
+    "weighted mean": f"-timmean -fldmean {ALL}",
 }
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import netCDF4
 
-from bench.numpy_answers import CORES, Grid, combine, partial_answer
+from bench.numpy_answers import CORES, QUESTIONS, Grid, combine, partial_answer
 from bench.questions import Answer
 from bench.suites import Suite
 from tools.synthetic_sst import EPOCH
@@ -41,5 +41,7 @@ def work(suite: Suite, question: str, core: int) -> object:
 
 
 def prepare(suite: Suite, question: str) -> Callable[[], Answer] | None:
+    if question not in QUESTIONS:
+        return None
     pool = multiprocessing.get_context("fork").Pool(CORES)
     return lambda: combine(pool.starmap(work, [(suite, question, core) for core in range(CORES)]))

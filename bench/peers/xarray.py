@@ -39,6 +39,10 @@ def box(sst: xr.DataArray) -> xr.DataArray:
     return sst.sel(time=f"{BOX_MONTH[0]:%Y-%m}", lat=slice(*BOX_LAT), lon=slice(*BOX_LON))
 
 
+def climatology(sst: xr.DataArray) -> xr.DataArray:
+    return sst.groupby("time.month").mean()
+
+
 def prepare(suite: Suite, question: str) -> Callable[[], Answer] | None:
     lat, lon = suite.point
     questions: dict[str, Callable[[xr.DataArray], xr.DataArray]] = {
@@ -46,7 +50,15 @@ def prepare(suite: Suite, question: str) -> Callable[[], Answer] | None:
         "box rows": lambda sst: box(sst).to_dataframe().reset_index().sst,
         "box mean": lambda sst: box(sst).mean(),
         "point series": lambda sst: sst.sel(lat=lat, lon=lon),
+        "time series": lambda sst: sst.mean(("lat", "lon")),
+        "zonal mean": lambda sst: sst.mean(("time", "lon")),
+        "mean map": lambda sst: sst.mean("time"),
+        "climatology": climatology,
+        "weighted mean": lambda sst: sst.weighted(xr.ufuncs.cos(xr.ufuncs.radians(sst.lat))).mean(),
+        "anomaly": lambda sst: abs(sst.groupby("time.month") - climatology(sst)).mean(("lat", "lon")),
     }
+    if question not in questions:
+        return None
 
     def answer() -> Answer:
         with OPENERS[suite.reader](suite) as sst:
