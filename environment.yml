@@ -12,6 +12,12 @@ dependencies:
   - lz4-c=1.10.0
   - libaec=1.1.5
   - libhwy=1.4.0
+  - libnetcdf=4.10.1
+  - hdf5=2.2.0
+  - libtiff=4.7.2
+  - geotiff=1.7.4
+  - proj=9.8.1
+  - nlohmann_json=3.12.0
   - cli11=2.7.2
   - gtest=1.18.0
   - gxx_linux-64=14
