@@ -254,3 +254,10 @@ def test_a_damaged_chunk_fails_the_whole_reduction(query, tmp_path):
     result = query.run("SELECT t, avg(v) FROM 'a.nc' GROUP BY t", "--format", "csv", "--threads", 4)
     assert (result.returncode, result.stdout.splitlines()[1:]) == (1, [])
     assert "a.nc" in result.stderr
+
+
+def test_a_worker_may_release_a_scan_after_the_connection_has_closed(query, tmp_path):
+    # Which thread lets go of the scan last is a race, so it is run often, with more threads than cores.
+    write_netcdf(tmp_path / "a.nc", v=var("t x", np.ones((8, 50_000)), "f4", (1, 50_000)))
+    for _ in range(40):
+        assert query.value("SELECT sum(v) FROM 'a.nc'", "--threads", 8) == 400_000

@@ -1,9 +1,12 @@
 #include "sql/arrays/bridge.h"
 
 #include <array>
+#include <mutex>
+#include <shared_mutex>
 
 #include "common/text.h"
-#include "duckdb/parallel/task_executor.hpp"
+#include "duckdb/execution/executor.hpp"
+#include "duckdb/main/database.hpp"
 #include "duckdb/parallel/task_scheduler.hpp"
 #include "duckdb/storage/buffer_manager.hpp"
 #include "sql/model_time.h"
@@ -12,15 +15,38 @@
 namespace beacon {
 namespace {
 
-class FunctionTask final : public duckdb::BaseExecutorTask {
+// Work that other threads may join until the thread that began it is done. One that comes later finds nothing to do.
+class SharedWork {
  public:
-  FunctionTask(duckdb::TaskExecutor& executor, const std::function<void()>& work)
-      : BaseExecutorTask(executor), work_(work) {}
+  explicit SharedWork(const std::function<void()>& work) : work_(&work) {}
 
-  void ExecuteTask() override { work_(); }
+  void Join() {
+    const std::shared_lock joined(closing_, std::try_to_lock);
+    if (joined && work_ != nullptr) (*work_)();
+  }
+
+  // Waits for those who have joined.
+  void Close() {
+    const std::scoped_lock lock(closing_);
+    work_ = nullptr;
+  }
 
  private:
-  const std::function<void()>& work_;
+  std::shared_mutex closing_;
+  const std::function<void()>* work_;
+};
+
+class JoinTask final : public duckdb::Task {
+ public:
+  explicit JoinTask(std::shared_ptr<SharedWork> work) : work_(std::move(work)) {}
+
+  duckdb::TaskExecutionResult Execute(duckdb::TaskExecutionMode /*mode*/) override {
+    work_->Join();
+    return duckdb::TaskExecutionResult::TASK_FINISHED;
+  }
+
+ private:
+  std::shared_ptr<SharedWork> work_;
 };
 
 }  // namespace
@@ -50,18 +76,28 @@ bool IsSettingOn(duckdb::ClientContext& context, const std::string& name) {
 
 void ThrowAsDuckDbError(const Error& error) { throw duckdb::InvalidInputException(ToValidUtf8(error.what())); }
 
-ContextRuntime::ContextRuntime(duckdb::ClientContext& context)
+// A worker may destroy a scan's state after the connection has closed, so the memory goes back to the database itself.
+ContextRuntime::ContextRuntime(duckdb::ClientContext& context, Phase phase)
     : context_(context),
-      buffers_(duckdb::BufferManager::GetBufferManager(context)),
-      threads_(duckdb::TaskScheduler::GetScheduler(context).NumberOfThreads()) {}
+      buffers_(duckdb::BufferManager::GetBufferManager(*context.db)),
+      threads_(duckdb::TaskScheduler::GetScheduler(context).NumberOfThreads()),
+      phase_(phase) {}
 
 uint64_t ContextRuntime::memory_limit() const { return buffers_.GetMaxMemory(); }
 
 void ContextRuntime::RunParallel(size_t copies, const std::function<void()>& work) {
-  duckdb::TaskExecutor executor(duckdb::TaskScheduler::GetScheduler(context_));
-  for (size_t i = 1; i < copies; ++i) executor.ScheduleTask(duckdb::make_uniq<FunctionTask>(executor, work));
+  if (copies <= 1) {
+    work();
+    return;
+  }
+  auto& scheduler = duckdb::TaskScheduler::GetScheduler(context_);
+  // While a query runs, the caller's thread counts as a worker, but takes only tasks that are queued as that query's.
+  const auto own_queue = phase_ == Phase::kPlanning ? scheduler.CreateProducer() : nullptr;
+  duckdb::ProducerToken& queue = own_queue ? *own_queue : duckdb::Executor::Get(context_).GetToken();
+  const auto shared = std::make_shared<SharedWork>(work);
+  for (size_t i = 1; i < copies; ++i) scheduler.ScheduleTask(queue, duckdb::make_shared_ptr<JoinTask>(shared));
   work();
-  executor.WorkOnTasks();
+  shared->Close();
 }
 
 void ContextRuntime::CheckCancelled() const {

@@ -33,7 +33,9 @@ decltype(auto) WithDuckDbErrors(Work&& work) {
 // The threads, memory, cancellation and notices of one connection.
 class ContextRuntime final : public Runtime {
  public:
-  explicit ContextRuntime(duckdb::ClientContext& context);
+  enum class Phase : uint8_t { kPlanning, kExecuting };
+
+  explicit ContextRuntime(duckdb::ClientContext& context, Phase phase = Phase::kPlanning);
 
   size_t threads() const override { return threads_; }
   uint64_t memory_limit() const override;
@@ -47,6 +49,7 @@ class ContextRuntime final : public Runtime {
   duckdb::ClientContext& context_;
   duckdb::BufferManager& buffers_;
   size_t threads_;
+  Phase phase_;
 };
 
 }  // namespace beacon

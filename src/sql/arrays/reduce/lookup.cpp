@@ -55,7 +55,7 @@ class LookupReader final : public ComputedReader {
 class LookupValues final : public ComputedValues {
  public:
   LookupValues(duckdb::ClientContext& context, const Reduction& target, const GroupSpace& space)
-      : space_(space), runtime_(context), reservation_(runtime_) {
+      : space_(space), runtime_(context, ContextRuntime::Phase::kExecuting), reservation_(runtime_) {
     const uint64_t groups = target.grouping.space.group_count();
     uint64_t bytes = groups;
     for (const Aggregate& aggregate : target.aggregates) {
