@@ -48,7 +48,7 @@ std::vector<uint64_t> Positions(const Selection& selection, const Shape& shape) 
 }
 
 TEST(ReadSelection, GivesTheSelectedCellsInOrder) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   const auto up_to = [&](uint64_t most) { return 1 + (random() % most); };
   BlockCache cache(1 << 16);
   ReadContext context(&cache);

@@ -72,7 +72,7 @@ ColumnInfo Table::VariableColumn(size_t index, const Grid& grid) const {
                     .type = {encoding.type},
                     .is_hidden = !is_on_grid || dataset_.variables[index].is_derived,
                     .owner = static_cast<uint32_t>(index),
-                    .notice = encoding.notice.empty() ? placement.notice : std::move(encoding.notice)};
+                    .notice = encoding.notice.empty() ? placement.notice : encoding.notice};
   if (!is_on_grid) {
     column.problem = std::format("is not on the grid {}; to read it, pass dimensions => {}", SqlList(axes_.Names(grid)),
                                  SqlList(axes_.Names(placement.axes)));

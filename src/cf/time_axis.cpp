@@ -64,7 +64,7 @@ int64_t TimeAxis::FromParts(int64_t whole, double fraction) const {
     return static_cast<int64_t>(ticks);
   };
   const auto part_of = [&](int64_t ticks) {
-    return static_cast<int64_t>((fraction * static_cast<double>(ticks)) + 0.5);
+    return static_cast<int64_t>(std::llround(fraction * static_cast<double>(ticks)));
   };
   Wide ticks = origin_;
   if (whole_unit_ticks_ != 0) {

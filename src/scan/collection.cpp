@@ -84,9 +84,8 @@ Collection::Collection(Source source, Runtime& runtime) : source_(std::move(sour
     file.schema = schemas_.Intern(table->Columns());
     file.rows = table->rows();
     if (source_.options.dimensions) census.Add(table->axes());
-    if (i == 0 || (kept_bytes < room && (kept_bytes += MetadataBytes(table->dataset())) < room)) {
-      file.table = std::move(table);
-    }
+    if (kept_bytes < room) kept_bytes += MetadataBytes(table->dataset());
+    if (i == 0 || kept_bytes < room) file.table = std::move(table);
   });
   if (source_.options.dimensions) census.Check(*source_.options.dimensions);
 

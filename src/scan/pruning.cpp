@@ -98,7 +98,7 @@ class Pruner {
     for (const size_t axis : axes) plane[axis] = IndexSet({0, grid_[axis]});
     if (!Evaluate(number, std::move(plane))) return false;
     std::vector<uint8_t>& mask = masks_.try_emplace(axes, keep_).first->second;
-    std::ranges::transform(mask, keep_, mask.begin(), std::bit_and<uint8_t>());
+    std::ranges::transform(mask, keep_, mask.begin(), std::bit_and<>());
 
     // An index stays if any cell with that index does.
     const Shape sizes = SizesOf(axes);

@@ -112,6 +112,7 @@ void Scan::Prepare(size_t number, PredicateEvaluator& evaluator, Pending& pendin
   double selected = 0;
   for (const Pass& pass : file->passes) {
     std::vector<const Field*> fields;
+    fields.reserve(pass.slots.size());
     for (const size_t slot : pass.slots) fields.push_back(&file->fields[slot]);
     TileShape tiles = ChooseTileShape(grid, pass.selection, fields);
     for (const size_t slot : pass.slots) {

@@ -19,7 +19,7 @@ std::vector<uint64_t> Indexes(const IndexSet& set) {
 }
 
 TEST(Tiler, CoversTheSelectionOnceAndNeverSplitsAUnit) {
-  std::mt19937 random(2);
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   for (int trial = 0; trial < 1000; ++trial) {
     Selection selection(2);
     for (uint64_t i = 0; i < 80; ++i) {
@@ -51,7 +51,7 @@ TEST(Tiler, StartsOnAGridWithTooManyTilesToList) {
 }
 
 TEST(Broadcast, MapsEachRowToThePositionOnItsAxes) {
-  std::mt19937 random(3);
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   for (int trial = 0; trial < 1000; ++trial) {
     Shape tile(random() % 5);
     std::vector<size_t> axes;
