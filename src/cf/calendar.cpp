@@ -65,7 +65,7 @@ int DaysInMonth(Calendar calendar, int64_t year, int month) {
 bool DateExists(Calendar calendar, const DateLabel& date) {
   if (date.month < 1 || date.month > 12 || date.day < 1) return false;
   const bool is_skipped = date.year == 1582 && date.month == 10 && date.day > 4 && date.day < 15;
-  return date.day <= DaysInMonth(calendar, date.year, date.month) && !(calendar == Calendar::kStandard && is_skipped);
+  return date.day <= DaysInMonth(calendar, date.year, date.month) && (calendar != Calendar::kStandard || !is_skipped);
 }
 
 int64_t DayNumber(Calendar calendar, const DateLabel& date) {

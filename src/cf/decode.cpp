@@ -82,7 +82,7 @@ void DecodeNumbers(const Encoding& encoding, const uint8_t* stored, size_t count
 std::optional<std::string_view> DecodeText(const Encoding& encoding, const uint8_t* element) {
   if (encoding.stored == ElementType::kText) {
     std::string_view text;
-    std::memcpy(&text, element, sizeof(text));
+    std::memcpy(&text, element, ElementSize(ElementType::kText));
     if (std::ranges::find(encoding.missing, text) != encoding.missing.end()) return std::nullopt;
     return text;
   }

@@ -130,7 +130,8 @@ void AddListedNodes(const Store& store, const std::string& root_folder, int vers
   };
   list(root_folder, "");
   while (!pending.empty()) {
-    const auto [folder, path] = std::move(pending.front());
+    const FileInfo folder = std::move(pending.front().first);
+    const std::string path = std::move(pending.front().second);
     pending.pop_front();
     const std::optional<FileInfo> file = FindFirst(store, folder.path, names);
     if (!file) continue;

@@ -114,9 +114,10 @@ unique_ptr<Expression> ScanPlan::ConditionNow(size_t predicate) const {
 
 void RemoveChangingFilters(duckdb::TableFilterSet& filters) {
   duckdb::TableFilterSet kept;
-  for (auto& [column, filter] : filters.filters) {
+  for (auto& [number, filter] : filters.filters) {
+    const duckdb::ColumnIndex column(number);
     ForEachConjunct(*filter, [&](const duckdb::TableFilter& part) {
-      if (!HasDynamicFilter(part)) kept.PushFilter(duckdb::ColumnIndex(column), part.Copy());
+      if (!HasDynamicFilter(part)) kept.PushFilter(column, part.Copy());
     });
   }
   filters = std::move(kept);

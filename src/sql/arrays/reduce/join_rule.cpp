@@ -51,7 +51,7 @@ class PositionalJoin {
       return TypeIsConstantSize(aggregate.type.InternalType());
     };
     if (!std::ranges::all_of(target_->aggregates, has_fixed_width)) return false;
-    if (grid_ && !(grid_->Plan(context) && grid_->grouping.rows_in_a_group <= 1)) return false;
+    if (grid_ && (!grid_->Plan(context) || grid_->grouping.rows_in_a_group > 1)) return false;
 
     Expressions keys;
     std::vector<bool> null_matches;

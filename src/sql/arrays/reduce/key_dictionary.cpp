@@ -28,7 +28,7 @@ void KeyDictionary::Number(duckdb::DataChunk& keys, bool add, std::vector<uint32
   duckdb::SelectionVector new_rows(keys.size());
   size_t new_count = 0;
   for (size_t i = 0; i < keys.size(); ++i) {
-    const duckdb::data_ptr_t state = rows[i] + table_->GetLayout().GetAggrOffset();
+    duckdb::data_ptr_t state = rows[i] + table_->GetLayout().GetAggrOffset();
     if (add && duckdb::Load<uint64_t>(state) == 0) {
       new_rows.set_index(new_count++, i);
       duckdb::Store<uint64_t>(size() + new_count, state);

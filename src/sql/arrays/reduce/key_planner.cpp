@@ -258,7 +258,8 @@ class KeyPlanner {
     Layout& layout = entry->second;
     if (!is_new) return &layout;
     largest_layout_ = std::max<int64_t>(largest_layout_, static_cast<int64_t>(places.rows));
-    if ((places_left_ -= static_cast<int64_t>(places.rows)) < 0) throw RunsAsRows();
+    places_left_ -= static_cast<int64_t>(places.rows);
+    if (places_left_ < 0) throw RunsAsRows();
     lock.unlock();
 
     layout.map->axes = axes;

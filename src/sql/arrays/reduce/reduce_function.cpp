@@ -129,6 +129,7 @@ duckdb::InsertionOrderPreservingMap<std::string> Describe(duckdb::TableFunctionT
   std::vector<std::string> keys;
   for (const auto& key : reduction.keys) keys.push_back(key->ToString());
   std::vector<std::string> aggregates;
+  aggregates.reserve(reduction.aggregates.size());
   for (const Aggregate& aggregate : reduction.aggregates) aggregates.push_back(aggregate.name);
   if (!keys.empty()) description["Groups by position"] = Join(keys, "\n");
   if (!aggregates.empty()) description["Aggregates"] = Join(aggregates, "\n");

@@ -175,7 +175,10 @@ void Reduction::ChooseSummaries() {
 
 void WriteAggregate(const Aggregate& aggregate, const Summary& summary, IndexRange groups, duckdb::Vector& out) {
   const Measure measure = aggregate.measure;
-  if (measure == Measure::kCount) return summary.Counts(groups, reinterpret_cast<uint64_t*>(out.GetData()));
+  if (measure == Measure::kCount) {
+    summary.Counts(groups, reinterpret_cast<uint64_t*>(out.GetData()));
+    return;
+  }
   RowMask present;
   summary.HasValues(groups, present.data());
   if (measure == Measure::kSampleVariance || measure == Measure::kSampleDeviation) {

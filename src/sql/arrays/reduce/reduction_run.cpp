@@ -107,10 +107,15 @@ void ReductionThread::AddBatch(size_t argument) {
   const uint8_t* keep = input.filter ? input.filter->Filter(reader.passed()) : reader.passed();
   if (!AnyRow(keep, size)) return;
   if (input.is_only_summed) {
-    if (const Steps* weights = input.number->AsSteps()) return AddWeighted(argument, *weights, nullptr, keep);
+    if (const Steps* weights = input.number->AsSteps()) {
+      AddWeighted(argument, *weights, nullptr, keep);
+      return;
+    }
     for (size_t i = 0; i < 2 && input.factors[0]; ++i) {
-      if (const Steps* weights = input.factors.at(i)->AsSteps())
-        return AddWeighted(argument, *weights, input.factors.at(1 - i).get(), keep);
+      if (const Steps* weights = input.factors.at(i)->AsSteps()) {
+        AddWeighted(argument, *weights, input.factors.at(1 - i).get(), keep);
+        return;
+      }
     }
   }
   Numbers numbers;

@@ -39,7 +39,7 @@ class Formula {
     std::array<uint64_t, kBatchRows / 64> validity{};
   };
 
-  void FeedArgument(Argument& argument, size_t size, const uint8_t* wanted, duckdb::Vector& input);
+  static void FeedArgument(Argument& argument, size_t size, const uint8_t* wanted, duckdb::Vector& input);
 
   duckdb::unique_ptr<duckdb::Expression> expression_;
   // The input has a column for each of these, in this order.
