@@ -93,6 +93,14 @@ void SumEachStored(const T* values, const uint8_t* keep, size_t count, int32_t* 
   });
 }
 
+template <typename T, typename Combine>
+void CombineEach(const T* values, size_t count, Combine combine, T* results) {
+  Vectorized([=] {
+#pragma omp simd
+    for (size_t i = 0; i < count; ++i) results[i] = static_cast<T>(combine(results[i], values[i]));
+  });
+}
+
 template <bool kMax>
 void ExtremeEach(const int64_t* values, const uint8_t* keep, size_t count, int64_t* extremes) {
   Vectorized([=] {

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <functional>
 
 #include "scan/reduce/loops.h"
 
@@ -171,6 +172,8 @@ void Summary::AddToEachGroup(Sample& sample, const Segment& segment) {
     VisitCounts([&]<typename T>(T* counts) {
       loops::CountEach<T>(keep, segment.length, sample.repeat_, counts + segment.group);
     });
+  } else if (sample.keep_ == AllRows()) {
+    std::fill_n(&counts_[group], length, 1);
   } else {
     loops::FlagEach(keep, length, &counts_[group]);
   }
@@ -214,21 +217,30 @@ void Summary::AddMoments(uint64_t group, Moments more) {
 }
 
 void Summary::Merge(const Summary& other, IndexRange groups) {
-  for (uint64_t group = groups.begin; group < groups.end; ++group) {
-    const uint64_t count = other.Count(group);
-    if (count == 0) continue;
+  for (uint64_t group = groups.begin; group < groups.end && (weights_ || domain_ == Domain::kText); ++group) {
+    if (other.Count(group) == 0) continue;
     if (domain_ == Domain::kText) {
       AddText(group, first_texts_.empty() ? "" : other.first_texts_[group],
               last_texts_.empty() ? "" : other.last_texts_[group]);
     }
-    AddCount(group, count);
-    if (stored_sums_) stored_sums_[group] += other.stored_sums_[group];
-    if (sums_) sums_[group] += other.sums_[group];
-    if (wide_sums_) wide_sums_[group] += other.wide_sums_[group];
-    if (minima_) minima_[group] = std::min(minima_[group], other.minima_[group]);
-    if (maxima_) maxima_[group] = std::max(maxima_[group], other.maxima_[group]);
     if (weights_) AddMoments(group, other.MomentsOf(group));
   }
+  const auto merge = [&]<typename T>(T* ours, const T* theirs, auto combine) {
+    if (ours != nullptr) loops::CombineEach(theirs + groups.begin, groups.size(), combine, ours + groups.begin);
+  };
+  VisitCounts([&]<typename T>(T* counts) {
+    const auto* theirs = reinterpret_cast<const T*>(other.counts_.data());
+    if (is_counting_) {
+      merge(counts, theirs, std::plus());
+    } else {
+      merge(counts, theirs, std::bit_or());
+    }
+  });
+  merge(stored_sums_.data(), other.stored_sums_.data(), std::plus());
+  merge(sums_.data(), other.sums_.data(), std::plus());
+  merge(wide_sums_.data(), other.wide_sums_.data(), std::plus());
+  merge(minima_.data(), other.minima_.data(), [](int64_t a, int64_t b) { return std::min(a, b); });
+  merge(maxima_.data(), other.maxima_.data(), [](int64_t a, int64_t b) { return std::max(a, b); });
 }
 
 void Summary::Counts(IndexRange groups, uint64_t* counts) const {
