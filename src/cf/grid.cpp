@@ -5,7 +5,7 @@
 #include <map>
 #include <tuple>
 
-#include "cf/encoding.h"
+#include "cf/column_type.h"
 
 namespace beacon {
 namespace {
@@ -63,33 +63,9 @@ Grid BestCandidate(const Axes& axes, const std::vector<Candidate>& candidates) {
   return best;
 }
 
-// The axis of a ragged file's observations (CF section 9.3): the longest that a count or an index variable is about.
-std::optional<size_t> ObservationAxis(const Dataset& dataset, const Axes& axes) {
-  std::optional<size_t> sample;
-  std::optional<size_t> indexed;
-  const auto consider = [&](std::optional<size_t>& best, size_t axis) {
-    if (!best || axes.axes[axis].size > axes.axes[*best].size) best = axis;
-  };
-  for (size_t i = 0; i < dataset.variables.size(); ++i) {
-    const Variable& variable = dataset.variables[i];
-    if (axes.placements[i].axes.size() != 1 || !IsNumeric(variable.type)) continue;
-    if (!TextAttribute(variable, "instance_dimension").empty()) consider(indexed, axes.placements[i].axes[0]);
-    const std::string_view name = TextAttribute(variable, "sample_dimension");
-    if (name.empty()) continue;
-    for (const std::string& path : PathsInScope(variable, name)) {
-      if (const auto axis = axes.Find(path)) {
-        consider(sample, *axis);
-        break;
-      }
-    }
-  }
-  return sample ? sample : indexed;
-}
-
 }  // namespace
 
 Grid DefaultGrid(const Dataset& dataset, const Axes& axes) {
-  if (const auto observations = ObservationAxis(dataset, axes)) return {*observations};
   if (axes.largest_unnamed) return axes.placements[*axes.largest_unnamed].axes;
   std::vector<Candidate> candidates = Candidates(axes, [&](size_t i) {
     const Placement& placement = axes.placements[i];

@@ -13,7 +13,7 @@ namespace beacon {
 // The axes whose product gives a file's rows, as indexes into Axes::axes. The last varies fastest.
 using Grid = std::vector<size_t>;
 
-// The grid of a file that is read with no `dimensions`.
+// The grid of a file that is read with no `dimensions`, and is not ragged.
 Grid DefaultGrid(const Dataset& dataset, const Axes& axes);
 
 // Those of `names` that the file has, in the order in which it stores them. Empty if it has none of them.

@@ -48,8 +48,15 @@ std::string SqlList(std::vector<std::string> names) {
 Table::Table(Dataset dataset, const TableOptions& options)
     : dataset_(std::move(dataset)),
       decoding_(options.decoding),
-      axes_(FindAxes(dataset_)),
-      grid_(options.dimensions ? NamedGrid(axes_, *options.dimensions) : DefaultGrid(dataset_, axes_)) {
+      ragged_(options.dimensions ? std::nullopt : FlattenRagged(dataset_)),
+      axes_(FindAxes(dataset_)) {
+  if (ragged_) {
+    grid_ = NamedGrid(axes_, {ragged_->observations});
+  } else if (options.dimensions) {
+    grid_ = NamedGrid(axes_, *options.dimensions);
+  } else {
+    grid_ = DefaultGrid(dataset_, axes_);
+  }
   if (!grid_) return;
   shape_ = axes_.Sizes(*grid_);
   rows_ = CellCount(shape_);
@@ -122,6 +129,7 @@ Field Table::FieldOf(const ColumnInfo& column) const {
     case ColumnKind::kVariable: {
       field.encoding = EncodingOfVariable(column.owner);
       field.array = dataset_.variables[column.owner].array;
+      if (ragged_ && ragged_->moved.contains(column.owner)) field.ragged = ragged_->moved.at(column.owner);
       const Grid& grid = grid_.value();
       for (const size_t axis : axes_.placements[column.owner].axes) {
         field.axes.push_back(std::ranges::find(grid, axis) - grid.begin());

@@ -11,6 +11,7 @@
 #include "cf/column_type.h"
 #include "cf/encoding.h"
 #include "cf/grid.h"
+#include "cf/ragged.h"
 
 namespace beacon {
 
@@ -44,6 +45,7 @@ struct Field {
   // The position in the grid of each axis of the array. A char array of strings has one more axis than this.
   std::vector<size_t> axes;
   Encoding encoding;
+  MovedVariable ragged;
   const Attribute* attribute = nullptr;  // Owned by the Table.
   bool is_computed = false;              // By the query, along `axes`.
 };
@@ -61,8 +63,9 @@ class Table {
 
   const Dataset& dataset() const { return dataset_; }
   const Axes& axes() const { return axes_; }
-  // False if the file has none of the dimensions that were asked for; it then has no columns and no rows.
-  bool has_grid() const { return grid_.has_value(); }
+  // Empty if the file has none of the dimensions that were asked for; it then has no columns and no rows.
+  const std::optional<Grid>& grid() const { return grid_; }
+  bool is_ragged() const { return ragged_.has_value(); }
   const Shape& shape() const { return shape_; }
   uint64_t rows() const { return rows_; }
 
@@ -72,6 +75,7 @@ class Table {
 
   Dataset dataset_;
   DecodeOptions decoding_;
+  std::optional<RaggedLayout> ragged_;
   Axes axes_;
   std::optional<Grid> grid_;
   Shape shape_;

@@ -8,19 +8,24 @@
 namespace beacon {
 namespace {
 
-std::vector<GridSummary> GridsOf(const Table& table) {
+GridSummary Summarize(const Table& table, const Grid& grid) {
   const Axes& axes = table.axes();
-  const Grid chosen = DefaultGrid(table.dataset(), axes);
-  std::vector<Grid> grids = AllGrids(axes);
-  std::erase_if(grids, [&](const Grid& grid) { return std::ranges::is_permutation(grid, chosen); });
-  grids.push_back(chosen);
-  std::vector<GridSummary> summaries;
-  for (const Grid& grid : grids) {
-    GridSummary& summary = summaries.emplace_back(axes.Names(grid), axes.Sizes(grid));
-    summary.is_default = grid == chosen;
-    for (size_t i = 0; i < axes.placements.size(); ++i) {
-      if (IsOnGrid(axes.placements[i], grid)) summary.variables.push_back(table.dataset().variables[i].name);
-    }
+  GridSummary summary{axes.Names(grid), axes.Sizes(grid)};
+  for (size_t i = 0; i < axes.placements.size(); ++i) {
+    if (IsOnGrid(axes.placements[i], grid)) summary.variables.push_back(table.dataset().variables[i].name);
+  }
+  return summary;
+}
+
+std::vector<GridSummary> GridsOf(const Source& by_default, const Source& as_stored, const FileInfo& file) {
+  std::shared_ptr<const Table> table = by_default.Open(file);
+  std::vector<GridSummary> summaries{Summarize(*table, table->grid().value())};
+  summaries[0].is_default = true;
+  if (table->is_ragged()) table = as_stored.Open(file);
+  for (const Grid& grid : AllGrids(table->axes())) {
+    GridSummary summary = Summarize(*table, grid);
+    if (!std::ranges::is_permutation(summary.dimensions, summaries[0].dimensions))
+      summaries.push_back(std::move(summary));
   }
   return summaries;
 }
@@ -36,10 +41,14 @@ struct DefaultsFirst {
 
 std::vector<GridSummary> ListGrids(const Source& source, Runtime& runtime) {
   const std::vector<FileInfo> files = source.ListFiles(runtime);
+  Source by_default = source;
+  by_default.options.dimensions.reset();
+  Source as_stored = source;  // Naming dimensions leaves ragged arrays where they are.
+  as_stored.options.dimensions.emplace();
   std::mutex mutex;
   std::map<GridSummary, uint64_t, DefaultsFirst> file_counts;
   ForEachParallel(runtime, files.size(), [&](size_t i) {
-    std::vector<GridSummary> grids = GridsOf(*source.Open(files[i]));
+    std::vector<GridSummary> grids = GridsOf(by_default, as_stored, files[i]);
     const std::scoped_lock lock(mutex);
     for (GridSummary& grid : grids) ++file_counts[std::move(grid)];
   });

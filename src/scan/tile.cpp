@@ -41,7 +41,8 @@ bool TileElements::Load(const Tile& tile, size_t slot, ReadContext& context) {
 }
 
 bool TileElements::Load(const Tile& tile, const CellMask& mask, ReadContext& context) {
-  return Read(tile, mask.keep, mask.axes, Sharing::kExclusive, context);
+  return WithErrorContext([&] { return tile.file->path; },
+                          [&] { return Read(tile, mask.keep, mask.axes, Sharing::kExclusive, context); });
 }
 
 bool TileElements::Read(const Tile& tile, const std::shared_ptr<const Array>& array, const std::vector<size_t>& axes,

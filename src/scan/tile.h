@@ -36,9 +36,10 @@ struct FileScan {
   // The axes along which the values of these slots can change, in ascending order.
   std::vector<size_t> AxesOf(const std::vector<size_t>& slots) const;
 
-  // Whether the slot is a dimension's coordinate or index.
+  // Whether the slot is a dimension's coordinate or index, or what a ragged file has for each station.
   bool IsCoordinate(size_t slot) const {
-    return fields[slot].axes.size() == 1 && table->axes().Find(fields[slot].name);
+    return fields[slot].ragged.is_of_stations ||
+           (fields[slot].axes.size() == 1 && table->axes().Find(fields[slot].name));
   }
 
   size_t number;

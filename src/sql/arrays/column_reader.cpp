@@ -98,6 +98,7 @@ void ColumnReader::Load(const Tile& tile, ReadContext& context) {
   } else {
     constant_file_.reset();
     constant_.reset();
+    if (field.ragged.rows_present) rows_present_.Load(tile, {field.axes, field.ragged.rows_present}, context);
     if (elements_.Load(tile, slot_, context)) dictionary_.reset();
     if (!elements_.broadcast().is_identity() && !dictionary_) {
       const uint64_t count = elements_.broadcast().value_count();
@@ -128,6 +129,9 @@ void ColumnReader::Decode(const Tile& tile, uint64_t first, size_t count, Vector
     }
   };
   WithErrorContext([&] { return std::format("{}: '{}'", tile.file->path, field.name); }, decode);
+  for (size_t i = 0; field.ragged.rows_present && i < count; ++i) {
+    if (rows_present_.data()[first + i] == 0) FlatVector::SetNull(out, i, true);
+  }
 }
 
 }  // namespace beacon

@@ -28,6 +28,7 @@ class ColumnReader {
   size_t slot_;
   duckdb::LogicalType type_;
   TileElements elements_;
+  TileElements rows_present_;
   std::optional<size_t> constant_file_;
   duckdb::unique_ptr<duckdb::Vector> constant_;
   duckdb::buffer_ptr<duckdb::VectorChildBuffer> dictionary_;

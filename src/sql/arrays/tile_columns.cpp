@@ -56,7 +56,7 @@ duckdb::Vector& TileColumns::Column(size_t slot) {
 const Numbers* TileColumns::Stored(size_t slot) {
   const Field& field = tile_.file->fields[slot];
   const Encoding& encoding = field.encoding;
-  if (!field.array || encoding.time || encoding.type == ValueType::kText) return nullptr;
+  if (!field.array || field.ragged.rows_present || encoding.time || encoding.type == ValueType::kText) return nullptr;
   Slot& column = Loaded(slot);
   const TileElements& elements = column.reader.elements();
   if (!elements.broadcast().is_identity()) return nullptr;

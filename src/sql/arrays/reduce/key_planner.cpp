@@ -52,8 +52,8 @@ struct PackingWatch {
     if (!field.array && field.attribute == nullptr && !field.is_computed) return;
     const Encoding& encoding = field.encoding;
     const Packing own = encoding.packing.value_or(Packing{});
-    is_alike &= field.array && field.axes.size() == file.selection.size() && IsInteger(encoding.stored) &&
-                encoding.element_size <= sizeof(int16_t) &&
+    is_alike &= field.array && !field.ragged.rows_present && field.axes.size() == file.selection.size() &&
+                IsInteger(encoding.stored) && encoding.element_size <= sizeof(int16_t) &&
                 (!packing || (packing->scale == own.scale && packing->offset == own.offset));
     packing = own;
   }
