@@ -2,11 +2,11 @@
 
 #include <dlfcn.h>
 
-#include <format>
 #include <map>
 #include <mutex>
 
 #include "common/error.h"
+#include "formats/module_path.h"
 
 namespace beacon {
 namespace {
@@ -19,7 +19,7 @@ OpenFunction Load(std::string_view name) {
   static std::map<std::string, OpenFunction, std::less<>> loaded;
   const std::scoped_lock lock(mutex);
   if (const auto found = loaded.find(name); found != loaded.end()) return found->second;
-  void* module = dlopen(std::format("$ORIGIN/libbeacon_{}.so", name).c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* module = dlopen(ModulePath(name).c_str(), RTLD_NOW | RTLD_LOCAL);
   void* function = module != nullptr ? dlsym(module, "BeaconOpenDataset") : nullptr;
   if (function == nullptr) throw Error("cannot load the {} reader: {}", name, dlerror());
   return loaded.emplace(name, reinterpret_cast<OpenFunction>(function)).first->second;

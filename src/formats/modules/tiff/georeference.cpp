@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "common/error.h"
+#include "formats/module_path.h"
 
 namespace beacon::tiff {
 namespace {
@@ -79,7 +80,7 @@ Georeference::Georeference(const Handle& handle)
 
 std::shared_ptr<const Crs> FindCrs(const GeoKeys& keys) {
   static const auto find = [] {
-    void* module = dlopen("$ORIGIN/libbeacon_tiff_crs.so", RTLD_NOW | RTLD_LOCAL);
+    void* module = dlopen(ModulePath("tiff_crs").c_str(), RTLD_NOW | RTLD_LOCAL);
     void* function = module != nullptr ? dlsym(module, "BeaconFindCrs") : nullptr;
     if (function == nullptr) throw Error("cannot load PROJ: {}", dlerror());
     return reinterpret_cast<decltype(&BeaconFindCrs)>(function);
