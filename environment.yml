@@ -17,6 +17,7 @@ dependencies:
   - libtiff=4.7.2
   - geotiff=1.7.4
   - proj=9.8.1
+  - udunits2=2.2.28
   - nlohmann_json=3.12.0
   - cli11=2.7.2
   - gtest=1.18.0

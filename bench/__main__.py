@@ -1,19 +1,18 @@
 """Times Beacon and its peers side by side, and checks that their answers agree."""
 
 import argparse
+import importlib
 import sys
 from fnmatch import fnmatch
 
 from bench.limit import CHUNK_LISTERS, limit_seconds
 from bench.suites import SUITES, Suite
-from bench.timing import Timing, ToolFailedError, run_beacon, time_beacon, time_peer
+from bench.timing import Timing, ToolFailedError, print_header, print_row, run_beacon, time_beacon, time_peer
 
 # These read only part of the data, so its limit says nothing about them.
 PARTIAL_READS = ("box rows", "box mean", "raster box mean")
-
-
-def print_row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
+# Each is the `main` of a module that has tables of its own.
+SCENARIOS = ("archive",)
 
 
 def compare(suite: Suite, question: str, peers: list[str], limit: float | None, repeat: int) -> bool:
@@ -49,13 +48,16 @@ def compare(suite: Suite, question: str, peers: list[str], limit: float | None, 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("suites", nargs="*", default=["*"], help=f"names or patterns of: {', '.join(SUITES)}")
+    parser.add_argument(
+        "suites", nargs="*", default=["*"], help=f"names or patterns of: {', '.join([*SUITES, *SCENARIOS])}"
+    )
     parser.add_argument("--questions", nargs="+", default=["*"], help="names or patterns")
     parser.add_argument("--peers", nargs="*", help="only these; none, to time Beacon alone")
     parser.add_argument("--repeat", type=int, default=5, help="the best of this many warm runs counts")
     options = parser.parse_args()
     suites = [suite for name, suite in SUITES.items() if any(fnmatch(name, wanted) for wanted in options.suites)]
-    if not suites or options.repeat < 1:
+    scenarios = [name for name in SCENARIOS if any(fnmatch(name, wanted) for wanted in options.suites)]
+    if not (suites or scenarios) or options.repeat < 1:
         parser.error("nothing to run")
     for suite in suites:
         suite.prepare()
@@ -65,12 +67,13 @@ def main() -> int:
     for suite in suites:
         peers = [peer for peer in suite.peers if options.peers is None or peer in options.peers]
         limit = limit_seconds(suite, options.repeat) if suite.reader in CHUNK_LISTERS else None
-        print(f"\n### {suite.name}\n" + (f"\nLimit: {limit * 1000:.1f} ms\n" if limit else ""))
-        print_row("ms, warm", "Beacon", *peers, "Lead", "Of limit", "Command", "Lead")
-        print_row(*["---"] * (len(peers) + 6))
+        title = suite.name + (f"\n\nLimit: {limit * 1000:.1f} ms" if limit else "")
+        print_header(title, "ms, warm", "Beacon", *peers, "Lead", "Of limit", "Command", "Lead")
         for question in suite.questions:
             if any(fnmatch(question, wanted) for wanted in options.questions):
                 agreed &= compare(suite, question, peers, limit, options.repeat)
+    for scenario in scenarios:
+        importlib.import_module(f"bench.{scenario}").main(options.repeat)
     return 0 if agreed else 1
 
 

@@ -56,20 +56,36 @@ def run(*command: str | Path) -> tuple[str, float, float]:
         return output.read(), seconds, int(messages[-1]) * 1024 / 1e6
 
 
-def run_beacon(sql: str) -> tuple[str, float, float]:
-    return run(BEACON, "query", "--root", DATA, "--format", "csv", sql)
+def run_beacon(sql: str, index: Path | None = None) -> tuple[str, float, float]:
+    """Without `index`, no run learns from an earlier one, just as no peer's does."""
+    setting = f"SET beacon_index_folder = '{index or ''}';"
+    return run(BEACON, "query", "--root", DATA, "--format", "csv", setting + sql)
 
 
-def time_beacon(sql: str, repeat: int) -> Timing:
-    runs = [run_beacon(sql) for _ in range(repeat + 1)]
-    rows = list(csv.reader(runs[0][0].splitlines()))[1:]
-    answer = Answer.of_sql(sql, lambda column: [float(row[column] or "nan") for row in rows])
+def warm_seconds(sql: str, repeat: int, index: Path | None = None) -> float:
     # now() is the start of its statement, which follows the last byte of the result before it.
     clock = "SELECT 'clock', epoch_us(now()) AS us;"
-    output, _, _ = run_beacon(f"{sql}; {clock}" * (repeat + 1))
+    output, _, _ = run_beacon(f"{sql}; {clock}" * (repeat + 1), index)
     clocks = [int(line.split(",")[1]) for line in output.splitlines() if line.startswith("clock,")]
-    warm = min(end - start for start, end in pairwise(clocks)) / 1e6
-    return Timing(answer, warm, min(seconds for _, seconds, _ in runs), max(peak for _, _, peak in runs))
+    return min(end - start for start, end in pairwise(clocks)) / 1e6
+
+
+def time_beacon(sql: str, repeat: int, index: Path | None = None) -> Timing:
+    runs = [run_beacon(sql, index) for _ in range(repeat + 1)]
+    rows = list(csv.reader(runs[0][0].splitlines()))[1:]
+    answer = Answer.of_sql(sql, lambda column: [float(row[column] or "nan") for row in rows])
+    command = min(seconds for _, seconds, _ in runs)
+    return Timing(answer, warm_seconds(sql, repeat, index), command, max(peak for _, _, peak in runs))
+
+
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def print_header(title: str, *cells: str) -> None:
+    print(f"\n### {title}\n")
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
 
 
 def time_peer(peer: str, suite: Suite, question: str, repeat: int) -> Timing | None:

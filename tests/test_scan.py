@@ -224,7 +224,8 @@ def test_explain_analyze_shows_pruning(query, clause, files, chunks):
     sql = f"SELECT sum(v) FROM {SOURCE} {clause}"
     counts = scan_counts(query, sql)
     assert counts["Files"] == (files, 4 - files)
-    assert counts["Chunks"] == (chunks, 72 - chunks)
+    # A file that its path rules out is never opened, so its chunks are not counted.
+    assert counts["Chunks"] == (chunks, 0 if "_file" in clause else 72 - chunks)
     assert sum(counts["Bytes"]) == sum(path.stat().st_size for path in query.root.glob("*.nc"))
     assert (counts["Bytes"][0] < scan_counts(query, f"SELECT sum(v) FROM {SOURCE}")["Bytes"][0]) == (chunks < 72)
 

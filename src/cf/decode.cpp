@@ -22,8 +22,8 @@ double Unpacked(const Encoding& encoding, T element) {
 template <typename T>
 bool MaskInvalid(const Encoding& encoding, const T* elements, size_t count, uint64_t* validity) {
   const auto value_for = [&](const ValidBound& bound, T element) -> long double {
-    if (bound.is_unpacked) return Unpacked(encoding, element);
-    return element;
+    if (bound.unpacking.scale == 1 && bound.unpacking.offset == 0) return element;
+    return (static_cast<double>(element) * bound.unpacking.scale) + bound.unpacking.offset;
   };
   bool found = false;
   for (size_t i = 0; i < count; ++i) {

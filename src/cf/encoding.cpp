@@ -151,7 +151,7 @@ void ReadValidRange(const Variable& variable, Encoding& encoding) {
     if (numbers.size() != count) return std::nullopt;
     // A float bound on packed integers can only be meant in unpacked units.
     const bool is_float = IsNumeric(attribute->type) && !IsInteger(attribute->type);
-    if (encoding.packing && is_float && IsInteger(variable.type)) return ValidBound{numbers[index], true};
+    if (encoding.packing && is_float && IsInteger(variable.type)) return ValidBound{numbers[index], *encoding.packing};
     if (encoding.stored == ElementType::kFloat32) return ValidBound{static_cast<float>(numbers[index])};
     return ValidBound{Reinterpret(numbers[index], variable.type, encoding.stored)};
   };
@@ -183,6 +183,12 @@ void ReadTime(const Variable& variable, const Variable* bounded, Encoding& encod
 
 Encoding Encoding::Plain(ElementType type) {
   return {.stored = type, .element_size = ElementSize(type), .type = ValueTypeOf(type)};
+}
+
+void Encoding::Convert(Packing linear) {
+  const Packing own = packing.value_or(Packing{});
+  packing = {own.scale * linear.scale, (own.offset * linear.scale) + linear.offset};
+  type = ValueType::kFloat64;
 }
 
 Encoding EncodingOf(const Dataset& dataset, const Variable& variable, const Variable* bounded, DecodeOptions options) {

@@ -25,7 +25,7 @@ struct Packing {
 // One end of the valid values. A long double holds every stored type exactly.
 struct ValidBound {
   long double value = 0;
-  bool is_unpacked = false;
+  Packing unpacking;  // Of a stored element, before it is compared.
 };
 
 // How the stored elements of one variable become values.
@@ -43,6 +43,9 @@ struct Encoding {
 
   std::string notice;   // What the user should know about these values, if anything.
   std::string problem;  // Why they cannot be decoded, if so.
+
+  // Makes the values `value * linear.scale + linear.offset`, in the same step as the unpacking.
+  void Convert(Packing linear);
 
   // Elements that mean just what they hold.
   static Encoding Plain(ElementType type);

@@ -4,6 +4,7 @@
 #include <format>
 #include <numeric>
 
+#include "cf/units.h"
 #include "common/text.h"
 
 namespace beacon {
@@ -45,6 +46,13 @@ std::string SqlList(std::vector<std::string> names) {
 
 }  // namespace
 
+std::string TableOptions::ToString() const {
+  std::string text =
+      std::format("{} {} {}", decoding.decode, decoding.valid_range, dimensions ? SqlList(*dimensions) : "");
+  for (const auto& [variable, target] : units) text += SqlList({variable, target});
+  return text;
+}
+
 Table::Table(Dataset dataset, const TableOptions& options)
     : dataset_(std::move(dataset)),
       decoding_(options.decoding),
@@ -58,8 +66,28 @@ Table::Table(Dataset dataset, const TableOptions& options)
     grid_ = DefaultGrid(dataset_, axes_);
   }
   if (!grid_) return;
+  PlanConversions(options.units);
   shape_ = axes_.Sizes(*grid_);
   rows_ = CellCount(shape_);
+}
+
+// The `units` attribute is changed too, so that it stays true of the values.
+void Table::PlanConversions(const std::map<std::string, std::string>& units) {
+  for (size_t i = 0; i < dataset_.variables.size() && !units.empty(); ++i) {
+    Variable& variable = dataset_.variables[i];
+    const auto target = units.find(variable.name);
+    if (target == units.end()) continue;
+    const std::string own(TextAttribute(variable, "units"));
+    const bool is_quantity = IsNumeric(variable.type) && !own.empty() && !EncodingOfVariable(i).time;
+    Conversion& conversion = conversions_[i];
+    conversion.linear = is_quantity ? UnitConversion(own, target->second) : std::nullopt;
+    if (conversion.linear) {
+      std::ranges::find(variable.attributes, "units", &Attribute::name)->texts = {target->second};
+    } else {
+      conversion.problem = own.empty() ? std::format("it has no units to convert to '{}'", target->second)
+                                       : std::format("its units '{}' cannot be converted to '{}'", own, target->second);
+    }
+  }
 }
 
 Encoding Table::EncodingOfVariable(size_t index) const {
@@ -68,6 +96,10 @@ Encoding Table::EncodingOfVariable(size_t index) const {
   const Variable* bounded = placement.bounds_of ? &dataset_.variables[*placement.bounds_of] : nullptr;
   Encoding encoding = EncodingOf(dataset_, variable, bounded, decoding_);
   if (placement.holds_strings) encoding.element_size = variable.array->shape().back();
+  if (const auto conversion = conversions_.find(index); conversion != conversions_.end()) {
+    if (conversion->second.linear) encoding.Convert(*conversion->second.linear);
+    if (encoding.problem.empty()) encoding.problem = conversion->second.problem;
+  }
   return encoding;
 }
 
@@ -80,6 +112,8 @@ ColumnInfo Table::VariableColumn(size_t index, const Grid& grid) const {
                     .is_hidden = !is_on_grid || dataset_.variables[index].is_derived,
                     .owner = static_cast<uint32_t>(index),
                     .notice = encoding.notice.empty() ? placement.notice : encoding.notice};
+  if (IsNumeric(encoding.stored) && !encoding.time && decoding_.decode)
+    column.units = TextAttribute(dataset_.variables[index], "units");
   if (!is_on_grid) {
     column.problem = std::format("is not on the grid {}; to read it, pass dimensions => {}", SqlList(axes_.Names(grid)),
                                  SqlList(axes_.Names(placement.axes)));

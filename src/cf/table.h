@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,6 +19,10 @@ namespace beacon {
 struct TableOptions {
   std::optional<std::vector<std::string>> dimensions;
   DecodeOptions decoding;
+  std::map<std::string, std::string> units;  // To convert variables to.
+
+  // Equal only for equal options.
+  std::string ToString() const;
 };
 
 enum class ColumnKind : uint8_t { kVariable, kVariableAttribute, kGroupAttribute, kIndex, kOmitted };
@@ -30,6 +35,7 @@ struct ColumnInfo {
   bool is_hidden = false;  // Left out of `*`.
   uint32_t owner = 0;      // The variable, group, or position in the grid.
   uint32_t attribute = 0;
+  std::string units;  // Of a number.
   // These two continue a sentence that starts with the column's name.
   std::string notice;
   std::string problem;
@@ -70,12 +76,19 @@ class Table {
   uint64_t rows() const { return rows_; }
 
  private:
+  struct Conversion {
+    std::optional<Packing> linear;
+    std::string problem;
+  };
+
+  void PlanConversions(const std::map<std::string, std::string>& units);
   Encoding EncodingOfVariable(size_t index) const;
   ColumnInfo VariableColumn(size_t index, const Grid& grid) const;
 
   Dataset dataset_;
   DecodeOptions decoding_;
   std::optional<RaggedLayout> ragged_;
+  std::map<size_t, Conversion> conversions_;  // By variable.
   Axes axes_;
   std::optional<Grid> grid_;
   Shape shape_;

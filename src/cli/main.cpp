@@ -34,6 +34,10 @@ void AddQueryCommand(CLI::App& app, QueryArguments& arguments) {
   query.add_option("--root", arguments.engine.root, "Where relative paths start (default: the working directory)")
       ->check(CLI::ExistingDirectory)
       ->option_text("DIR");
+  query
+      .add_option("--data-dir", arguments.engine.data_dir,
+                  "Where the index of files is kept (default: the cache folder)")
+      ->option_text("DIR");
   query.add_option_function<std::string>("--format", set_format, "How results are printed (default: table)")
       ->check(CLI::IsMember(formats))
       ->option_text("table|csv|json");

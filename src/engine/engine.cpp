@@ -14,8 +14,8 @@ Engine::Engine(const EngineOptions& options) {
   if (options.threads && (*options.threads == 0 || *options.threads > EngineOptions::kMostThreads)) {
     throw Error("the number of threads must be from 1 to {}", EngineOptions::kMostThreads);
   }
-  database_ =
-      std::make_unique<Database>(std::make_shared<LocalStore>(options.root), options.threads, options.memory_limit);
+  database_ = std::make_unique<Database>(std::make_shared<LocalStore>(options.root), options.threads,
+                                         options.memory_limit, options.data_dir);
 }
 
 Engine::~Engine() = default;

@@ -24,6 +24,7 @@ struct EngineOptions {
   std::string root = ".";                // Where relative paths start.
   std::optional<unsigned> threads;       // By default, every core.
   std::optional<uint64_t> memory_limit;  // In bytes. By default, 80% of the machine's memory.
+  std::optional<std::string> data_dir;   // For the index of files. By default, it is in the user's cache folder.
 
   static constexpr unsigned kMostThreads = 1024;
 

@@ -6,14 +6,16 @@
 #include <set>
 #include <unordered_set>
 
+#include "cf/units.h"
 #include "common/error.h"
 #include "common/text.h"
+#include "scan/partitions.h"
 
 namespace beacon {
 namespace {
 
 // Parsed metadata is kept up to this size; the scan reads that of further files again.
-constexpr uint64_t kKeptMetadataBytes = 48 << 20;
+constexpr uint64_t kKeptMetadataBytes = 128 << 20;
 
 uint64_t MetadataBytes(const Dataset& dataset) {
   constexpr uint64_t kPerVariable = 1024;
@@ -30,31 +32,41 @@ uint64_t MetadataBytes(const Dataset& dataset) {
   return bytes;
 }
 
-// Checks `dimensions` against the names that the files really have.
-class DimensionCensus {
- public:
-  void Add(const Axes& axes) {
-    const std::scoped_lock lock(mutex_);
-    for (const AxisInfo& axis : axes.axes) names_.insert(axis.name);
+void CheckDimensions(const std::vector<std::string>& wanted, const std::vector<SchemaSample>& samples) {
+  constexpr size_t kMaxListed = 100;
+  std::set<std::string> names;
+  for (const SchemaSample& sample : samples)
+    names.insert(sample.schema->dimensions().begin(), sample.schema->dimensions().end());
+  for (const std::string& name : wanted) {
+    if (names.contains(name)) continue;
+    std::vector<std::string> real(names.begin(), names.end());
+    if (real.size() > kMaxListed) {
+      real.resize(kMaxListed);
+      real.emplace_back("...");
+    }
+    throw Error("no file has the dimension '{}'; their dimensions are: {}", name, Join(real, ", "));
   }
+}
 
-  void Check(const std::vector<std::string>& wanted) const {
-    constexpr size_t kMaxListed = 100;
-    for (const std::string& name : wanted) {
-      if (names_.contains(name)) continue;
-      std::vector<std::string> real(names_.begin(), names_.end());
-      if (real.size() > kMaxListed) {
-        real.resize(kMaxListed);
-        real.emplace_back("...");
+// A spelling is compared with several others, so that an unknown one hides no difference.
+void CheckUnits(const Column& column, Runtime& runtime) {
+  constexpr size_t kMaxCompared = 16;
+  const auto first = column.units.begin();
+  for (auto one = first; one != column.units.end(); ++one) {
+    size_t compared = 0;
+    for (auto other = first; other != one && compared < kMaxCompared; ++other, ++compared) {
+      const UnitRelation relation = CompareUnits(other->first, one->first);
+      if (relation == UnitRelation::kSame) continue;
+      const std::string contrast = std::format("'{}' is in '{}' in {}, but in '{}' in {}", column.name, other->first,
+                                               other->second, one->first, one->second);
+      if (relation == UnitRelation::kDifferent) {
+        throw Error("{0}; pass units => {{'{1}': '{2}'}} to convert it, or read \"{1}.units\" as well", contrast,
+                    column.name, other->first);
       }
-      throw Error("no file has the dimension '{}'; their dimensions are: {}", name, Join(real, ", "));
+      if (other == first) runtime.Notify(contrast + ", and whether those are one unit is not known");
     }
   }
-
- private:
-  std::mutex mutex_;
-  std::set<std::string> names_;
-};
+}
 
 void ReportOmissions(const std::vector<SchemaSample>& samples, Runtime& runtime) {
   constexpr size_t kMaxReported = 5;
@@ -73,44 +85,103 @@ void ReportOmissions(const std::vector<SchemaSample>& samples, Runtime& runtime)
 
 }  // namespace
 
-Collection::Collection(Source source, Runtime& runtime) : source_(std::move(source)) {
-  for (FileInfo& info : source_.ListFiles(runtime)) files_.push_back({std::move(info)});
-  const uint64_t room = std::min(kKeptMetadataBytes, runtime.memory_limit() / 16);
-  std::atomic<uint64_t> kept_bytes = 0;
-  DimensionCensus census;
-  ForEachParallel(runtime, files_.size(), [&](size_t i) {
-    CollectionFile& file = files_[i];
-    std::shared_ptr<const Table> table = source_.Open(file.info);
-    file.schema = schemas_.Intern(table->Columns());
-    file.rows = table->rows();
-    if (source_.options.dimensions) census.Add(table->axes());
-    if (kept_bytes < room) kept_bytes += MetadataBytes(table->dataset());
-    if (i == 0 || kept_bytes < room) file.table = std::move(table);
-  });
-  if (source_.options.dimensions) census.Check(*source_.options.dimensions);
-
+Collection::Collection(Source source, Runtime& runtime)
+    : source_(std::move(source)),
+      listing_(source_.ListFiles(runtime)),
+      index_(source_, listing_, schemas_, runtime),
+      files_(listing_.files.size()) {
+  ReadMetadata(runtime);
   std::vector<SchemaSample> samples;
-  std::unordered_set<const FileSchema*> seen;
-  for (const CollectionFile& file : files_) {
-    if (seen.insert(file.schema).second) samples.push_back({file.schema, file.info.path});
-    rows_ += static_cast<double>(file.rows);
-    bytes_ += file.info.size;
+  std::unordered_set<const FileSchema*> seen{nullptr};
+  PartitionFinder partitions;
+  for (size_t i = 0; i < files_.size(); ++i) {
+    const FileSchema* schema = files_[i].schema;
+    if ((i == 0 || schema != files_[i - 1].schema) && seen.insert(schema).second)
+      samples.push_back({schema, InfoOf(i).path});
+    rows_ += static_cast<double>(files_[i].rows);
+    bytes_ += InfoOf(i).size;
+    partitions.Add(InfoOf(i).path);
+  }
+  if (samples.empty()) CheckAllReadable();
+  if (source_.skips_unreadable) {
+    for (const auto& [file, failure] : std::exchange(failures_, {})) runtime.Notify("skipped " + failure);
   }
   columns_ = MergeSchemas(samples);
+  partitions.AddColumnsTo(columns_);
+  CheckOptions(samples);
   ReportOmissions(samples, runtime);
 }
 
-std::shared_ptr<const Table> Collection::TableOf(const CollectionFile& file) const {
-  if (file.table) return file.table;
-  std::shared_ptr<const Table> table = source_.Open(file.info);
-  if (table->rows() != file.rows) throw Error("{}: the file changed while the query was running", file.info.path);
+Collection::~Collection() {
+  try {
+    index_.Save();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the index is only a cache.
+  }
+}
+
+void Collection::ReadMetadata(Runtime& runtime) {
+  std::vector<size_t> unknown;
+  for (size_t i = 0; i < files_.size(); ++i) {
+    const auto [schema, rows] = index_.Find(i);
+    files_[i] = {schema, rows};
+    if (schema == nullptr) unknown.push_back(i);
+  }
+  const uint64_t room = std::min(kKeptMetadataBytes, runtime.memory_limit() / 16);
+  std::atomic<uint64_t> kept_bytes = 0;
+  std::mutex failing;
+  ForEachParallel(runtime, unknown.size(), [&](size_t position) {
+    const size_t i = unknown[position];
+    try {
+      std::shared_ptr<const Table> table = source_.Open(InfoOf(i));
+      files_[i] = {schemas_.Intern(*table), table->rows()};
+      index_.Remember(i, files_[i].schema, *table);
+      if (position == 0 || (kept_bytes < room && (kept_bytes += MetadataBytes(table->dataset())) < room)) {
+        files_[i].table = std::move(table);
+      }
+    } catch (const Error& error) {
+      if (!source_.skips_unreadable && !PartitionFinder().Add(InfoOf(i).path)) throw;
+      const std::scoped_lock lock(failing);
+      failures_.emplace(i, error.what());
+    }
+  });
+}
+
+void Collection::CheckOptions(const std::vector<SchemaSample>& samples) const {
+  if (source_.options.dimensions) CheckDimensions(*source_.options.dimensions, samples);
+  for (const auto& [name, target] : source_.options.units) {
+    const auto has_variable = [&name](const SchemaSample& sample) {
+      const ColumnInfo* column = sample.schema->Find(name);
+      return column != nullptr && column->kind == ColumnKind::kVariable;
+    };
+    if (std::ranges::none_of(samples, has_variable))
+      throw Error("units names '{}', but no file has a variable of exactly that name", name);
+  }
+}
+
+void Collection::CheckReadable(size_t file) const {
+  if (const auto failure = failures_.find(file); failure != failures_.end()) throw Error("{}", failure->second);
+}
+
+void Collection::CheckAllReadable() const {
+  if (!failures_.empty()) CheckReadable(failures_.begin()->first);
+}
+
+std::shared_ptr<const Table> Collection::TableOf(size_t file) const {
+  if (files_[file].table) return files_[file].table;
+  std::shared_ptr<const Table> table = source_.Open(InfoOf(file));
+  if (table->rows() != files_[file].rows)
+    throw Error("{}: the file changed while the query was running", InfoOf(file).path);
   return table;
 }
 
-void Collection::CheckUse(size_t column, Runtime& runtime) const {
-  const Column& used = columns_.at(column);
-  if (!used.problem.empty()) throw Error("{}", used.problem);
-  for (const std::string& notice : used.notices) runtime.Notify(notice);
+void Collection::CheckUse(std::span<const size_t> columns, Runtime& runtime) const {
+  for (const size_t column : columns) {
+    const Column& used = columns_.at(column);
+    if (!used.problem.empty()) throw Error("{}", used.problem);
+    const auto is_its_units = [&](size_t other) { return columns_[other].name == used.name + ".units"; };
+    if (used.units.size() > 1 && std::ranges::none_of(columns, is_its_units)) CheckUnits(used, runtime);
+    for (const std::string& notice : used.notices) runtime.Notify(notice);
+  }
 }
 
 }  // namespace beacon

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "scan/file_schema.h"
+#include "scan/index/file_index.h"
 #include "scan/merge.h"
 #include "scan/runtime.h"
 #include "scan/source.h"
@@ -12,17 +13,20 @@
 namespace beacon {
 
 struct CollectionFile {
-  FileInfo info;
-  const FileSchema* schema = nullptr;
+  const FileSchema* schema = nullptr;  // Null if the file could not be read.
   uint64_t rows = 0;
   std::shared_ptr<const Table> table;  // Null if there was no room to keep it.
 };
 
-// Many files as one table, pinned to the versions that were listed. Immutable; share freely across threads.
+// Many files as one table, pinned to the versions that were listed. Thread-safe.
 class Collection {
  public:
-  // Lists the files and reads their metadata, in parallel.
+  // Lists the files, and takes their metadata from the index or reads it, in parallel.
   Collection(Source source, Runtime& runtime);
+  Collection(const Collection&) = delete;
+  Collection& operator=(const Collection&) = delete;
+  // Adds to the index what has been learnt.
+  ~Collection();
 
   const Source& source() const { return source_; }
   const std::vector<CollectionFile>& files() const { return files_; }
@@ -30,14 +34,27 @@ class Collection {
   double rows() const { return rows_; }
   uint64_t bytes() const { return bytes_; }
 
-  std::shared_ptr<const Table> TableOf(const CollectionFile& file) const;
+  const FileInfo& InfoOf(size_t file) const { return listing_.files[file]; }
+  FileIndex& index() const { return index_; }
 
-  // For a query that uses the column: gives its notices, and throws if it cannot be read.
-  void CheckUse(size_t column, Runtime& runtime) const;
+  // An unreadable file in a partition folder fails only the queries that need that partition. These throw its error.
+  void CheckReadable(size_t file) const;
+  void CheckAllReadable() const;
+
+  std::shared_ptr<const Table> TableOf(size_t file) const;
+
+  // For a query that uses these columns: gives their notices, and throws if one cannot be read.
+  void CheckUse(std::span<const size_t> columns, Runtime& runtime) const;
 
  private:
+  void ReadMetadata(Runtime& runtime);
+  void CheckOptions(const std::vector<SchemaSample>& samples) const;
+
   Source source_;
+  Listing listing_;
   SchemaPool schemas_;
+  mutable FileIndex index_;
+  std::map<size_t, std::string> failures_;
   std::vector<CollectionFile> files_;
   std::vector<Column> columns_;
   double rows_ = 0;

@@ -40,7 +40,7 @@ struct DefaultsFirst {
 }  // namespace
 
 std::vector<GridSummary> ListGrids(const Source& source, Runtime& runtime) {
-  const std::vector<FileInfo> files = source.ListFiles(runtime);
+  const std::vector<FileInfo> files = source.ListFiles(runtime).files;
   Source by_default = source;
   by_default.options.dimensions.reset();
   Source as_stored = source;  // Naming dimensions leaves ragged arrays where they are.

@@ -95,6 +95,7 @@ struct Merging {
     is_attribute &= info.kind == ColumnKind::kVariableAttribute || info.kind == ColumnKind::kGroupAttribute;
     if (info.kind == ColumnKind::kIndex && index_in == nullptr) index_in = &path;
     is_stored |= info.kind != ColumnKind::kIndex;
+    if (!info.units.empty()) column.units.try_emplace(info.units, path);
     column.type.is_list |= info.type.is_list;
     if (info.kind != ColumnKind::kOmitted) types.try_emplace(info.type.value, &path);
     if (!info.problem.empty() && column.problem.empty()) {
@@ -136,7 +137,7 @@ std::vector<Column> MergeSchemas(const std::vector<SchemaSample>& samples) {
     // A table needs a column, so a file that has nothing else shows its path.
     const bool is_hidden = !columns.empty() && !columns.front().is_hidden;
     columns.insert(is_hidden ? columns.end() : columns.begin(),
-                   {.name = "_file", .is_hidden = is_hidden, .is_file_path = true});
+                   {.name = "_file", .is_hidden = is_hidden, .origin = Origin::kPath});
   }
   return columns;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -8,15 +9,18 @@
 
 namespace beacon {
 
+enum class Origin : uint8_t { kFile, kPath, kFolder };
+
 // A column of a collection.
 struct Column {
   std::string name;
   ColumnType type;
   bool is_hidden = false;
-  bool is_file_path = false;
+  Origin origin = Origin::kFile;
   // For a query that uses the column: what to tell the user, and why it has to fail.
   std::vector<std::string> notices;
   std::string problem;
+  std::map<std::string, std::string> units;  // Each spelling, and the first file that has it.
 };
 
 struct SchemaSample {

@@ -23,6 +23,11 @@ class PredicateEvaluator {
 
   // Sets keep[row] to 1 or 0 for each row of the tile. False if the predicate raised an error on some row.
   virtual bool Evaluate(size_t predicate, const Tile& tile, std::span<uint8_t> keep) = 0;
+
+  // Decodes the slots of the tile, only to throw if that fails.
+  virtual void TryReading(const Tile& tile, std::span<const size_t> slots) = 0;
+
+  virtual ReadContext& reading() = 0;
 };
 
 // Narrows file.selection, which must be the whole grid, by each predicate that can be evaluated on much less than the

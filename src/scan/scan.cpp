@@ -1,8 +1,10 @@
 #include "scan/scan.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "common/checked.h"
+#include "scan/partitions.h"
 
 namespace beacon {
 namespace {
@@ -19,23 +21,27 @@ uint64_t ChunkCount(const Array& array) {
   return count;
 }
 
-Field FieldOf(const FileScan& file, const CollectionFile& entry, const Column& column) {
-  if (column.is_file_path) return {.name = column.name, .attribute = &file.path_attribute};
+Field FieldOf(FileScan& file, const CollectionFile& entry, const Column& column) {
+  if (column.origin != Origin::kFile)
+    return {.name = column.name, .attribute = &file.path_values.emplace_back(PathValue(column, file.path))};
   const ColumnInfo* info = entry.schema->Find(column.name);
   return info != nullptr ? file.table->FieldOf(*info) : Field{};
 }
 
 }  // namespace
 
-Scan::Scan(std::shared_ptr<const Collection> collection, ScanRequest request, Runtime& runtime)
+Scan::Scan(std::shared_ptr<const Collection> collection, ScanRequest request, RangeTest range_test, Runtime& runtime)
     : collection_(std::move(collection)),
       request_(std::move(request)),
       runtime_(runtime),
+      ranges_(collection_, request_, std::move(range_test), runtime),
       cache_(std::min(kCacheBytes, runtime.memory_limit() / 4)),
       cache_reservation_(runtime) {
+  std::vector<size_t> columns;
   for (const ScanSlot& slot : request_.slots) {
-    if (slot.column) collection_->CheckUse(*slot.column, runtime_);
+    if (slot.column) columns.push_back(*slot.column);
   }
+  collection_->CheckUse(columns, runtime_);
 }
 
 std::optional<Tile> Scan::Next(PredicateEvaluator& evaluator) {
@@ -48,6 +54,11 @@ std::optional<Tile> Scan::Next(PredicateEvaluator& evaluator) {
       if (pending_.front().failure) std::rethrow_exception(pending_.front().failure);
       if (std::optional<Tile> tile = TakeTile(pending_.front())) return tile;
       pending_.pop_front();
+    } else if (next_file_ < file_count && !ranges_.MayMatch(next_file_)) {
+      double rows = 0;
+      while (next_file_ < file_count && !ranges_.MayMatch(next_file_))
+        rows += static_cast<double>(collection_->files()[next_file_++].rows);
+      rows_done_ += rows;
     } else if (next_file_ < file_count && pending_.size() < kFilesAheadPerThread * runtime_.threads()) {
       const size_t number = next_file_++;
       Pending& pending = pending_.emplace_back();
@@ -70,6 +81,9 @@ std::optional<Tile> Scan::Next(PredicateEvaluator& evaluator) {
 std::optional<Tile> Scan::TakeTile(Pending& pending) {
   for (; pending.pass < pending.tilers.size(); ++pending.pass) {
     std::optional<Selection> selection = pending.tilers[pending.pass].Next();
+    const auto is_dead = [&](const LiveChunks& chunks) { return !chunks.Touches(*selection); };
+    while (selection && std::ranges::any_of(pending.live_chunks, is_dead))
+      selection = pending.tilers[pending.pass].Next();
     if (!selection) continue;
     if (!std::exchange(pending.has_started, true)) ++files_read_;
     Tile tile(pending.file, std::move(*selection));
@@ -84,8 +98,10 @@ std::optional<Tile> Scan::TakeTile(Pending& pending) {
 
 std::shared_ptr<FileScan> Scan::OpenFile(size_t number, PredicateEvaluator& evaluator) {
   const CollectionFile& entry = collection_->files()[number];
+  if (!ranges_.MayMatch(number)) return nullptr;
+  collection_->CheckReadable(number);
   if (entry.rows == 0) return nullptr;
-  auto file = std::make_shared<FileScan>(number, entry.info.path, collection_->TableOf(entry));
+  auto file = std::make_shared<FileScan>(number, collection_->InfoOf(number).path, collection_->TableOf(number));
   file->fields.reserve(request_.slots.size());
   for (const ScanSlot& slot : request_.slots) {
     const Field& field =
@@ -96,6 +112,7 @@ std::shared_ptr<FileScan> Scan::OpenFile(size_t number, PredicateEvaluator& eval
   file->selection = SelectAll(file->table->shape());
   // What pruning decodes, the tiles will want again.
   file->sharing.assign(file->fields.size(), Sharing::kShared);
+  ranges_.LearnCoordinates(*file, evaluator.reading());
   if (request_.prune) return Prune(file, request_.predicates, evaluator) ? file : nullptr;
   for (size_t i = 0; i < request_.predicates.size(); ++i) {
     if (!request_.predicates[i].is_hint) file->row_predicates.push_back(i);
@@ -105,8 +122,28 @@ std::shared_ptr<FileScan> Scan::OpenFile(size_t number, PredicateEvaluator& eval
 
 void Scan::Prepare(size_t number, PredicateEvaluator& evaluator, Pending& pending) {
   pending.rows = static_cast<double>(collection_->files()[number].rows);
-  const std::shared_ptr<FileScan> file = OpenFile(number, evaluator);
-  if (!file) return;
+  const bool skips = collection_->source().skips_unreadable;
+  try {
+    const std::shared_ptr<FileScan> file = OpenFile(number, evaluator);
+    if (!file) return;
+    ranges_.LearnData(*file, evaluator.reading());
+    pending.live_chunks = ranges_.PruneChunks(*file);
+    if (std::ranges::any_of(file->selection, &IndexSet::empty)) return;
+    if (skips)
+      std::ranges::copy(std::views::iota(size_t{0}, file->fields.size()), std::back_inserter(file->cached_slots));
+    PlanTiles(file, pending);
+    // Whether the file is skipped must not depend on which thread is first, so its first rows are tried here.
+    for (size_t pass = 0; skips && pass < file->passes.size(); ++pass) {
+      evaluator.TryReading({file, Tiler(pending.tilers[pass]).Next().value()}, file->passes[pass].slots);
+    }
+  } catch (const Error& error) {
+    if (!skips) throw;
+    runtime_.Notify(std::format("skipped {}", error.what()));
+    pending.tilers.clear();
+  }
+}
+
+void Scan::PlanTiles(const std::shared_ptr<FileScan>& file, Pending& pending) const {
   const Shape& grid = file->table->shape();
   file->passes = PlanPasses(*file, request_.parts, request_.predicates);
   double selected = 0;
@@ -118,7 +155,8 @@ void Scan::Prepare(size_t number, PredicateEvaluator& evaluator, Pending& pendin
     for (const size_t slot : pass.slots) {
       const Field& field = file->fields[slot];
       const bool is_coordinate = field.array && field.array->is_chunked() && field.axes.size() < grid.size();
-      if (!is_coordinate) file->sharing[slot] = SharingOf(field, grid, tiles);
+      if (!is_coordinate && std::ranges::count(file->cached_slots, slot) == 0)
+        file->sharing[slot] = SharingOf(field, grid, tiles);
     }
     selected += static_cast<double>(CellCount(ShapeOf(pass.selection)));
     pending.tilers.emplace_back(pass.selection, std::move(tiles));

@@ -12,28 +12,12 @@
 
 #include "array/block_cache.h"
 #include "scan/collection.h"
-#include "scan/passes.h"
-#include "scan/pruning.h"
+#include "scan/range_pruning.h"
+#include "scan/request.h"
 #include "scan/tile.h"
 #include "scan/tiler.h"
 
 namespace beacon {
-
-struct ScanSlot {
-  // The collection's column. Without one, the caller computes the values, which vary along the axes of some earlier
-  // slots.
-  std::optional<size_t> column;
-  std::vector<size_t> placing_slots;
-};
-
-struct ScanRequest {
-  std::vector<ScanSlot> slots;
-  // With no parts, the tiles hold every row. Otherwise each part gets tiles on just the axes that matter to it, so
-  // that count(*) or min(time) costs nothing a cell.
-  std::vector<ScanPart> parts;
-  std::vector<Predicate> predicates;
-  bool prune = true;
-};
 
 struct ScanCounts {
   uint64_t files_read = 0;
@@ -49,7 +33,7 @@ struct ScanCounts {
 class Scan {
  public:
   // Throws if a column cannot be read. `runtime` must outlive the scan.
-  Scan(std::shared_ptr<const Collection> collection, ScanRequest request, Runtime& runtime);
+  Scan(std::shared_ptr<const Collection> collection, ScanRequest request, RangeTest range_test, Runtime& runtime);
 
   // Empty at the end. Tile numbers rise from call to call.
   std::optional<Tile> Next(PredicateEvaluator& evaluator);
@@ -73,17 +57,20 @@ class Scan {
     std::shared_ptr<const FileScan> file;
     std::vector<Tiler> tilers;  // One for each pass.
     size_t pass = 0;
+    std::vector<LiveChunks> live_chunks;
     double rows = 0;
     double rows_per_selected = 0;
     bool has_started = false;
   };
 
   void Prepare(size_t number, PredicateEvaluator& evaluator, Pending& pending);
+  void PlanTiles(const std::shared_ptr<FileScan>& file, Pending& pending) const;
   std::optional<Tile> TakeTile(Pending& pending);
 
   std::shared_ptr<const Collection> collection_;
   ScanRequest request_;
   Runtime& runtime_;
+  RangePruning ranges_;
   BlockCache cache_;
   Reservation cache_reservation_;
 

@@ -1,5 +1,6 @@
 #include "scan/source.h"
 
+#include <chrono>
 #include <format>
 
 #include "common/error.h"
@@ -16,7 +17,8 @@ bool IsZarr(const Format& format) { return format.name == "zarr"; }
 
 }  // namespace
 
-std::vector<FileInfo> Source::ListFiles(const Runtime& runtime) const {
+Listing Source::ListFiles(Runtime& runtime) const {
+  Listing listing{.started_ns = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count()};
   DatasetFinder finder{.description = "array files", .check_cancelled = [&] { runtime.CheckCancelled(); }};
   finder.accepts_file = [&](const FileInfo& file) {
     const Format* found = FormatOfPath(file.path);
@@ -29,14 +31,22 @@ std::vector<FileInfo> Source::ListFiles(const Runtime& runtime) const {
     const std::vector<std::string> extensions(format->extensions.begin(), format->extensions.end());
     finder.description = std::format("{} files ({})", format->name, Join(extensions, ", "));
   }
-  return ExpandPaths(*store, paths, finder);
+  finder.parallel = [&](size_t count, const auto& work) { ForEachParallel(runtime, count, work); };
+  finder.may_find_none = lists_known_formats;
+  listing.files = ExpandPaths(*store, paths, finder);
+  if (lists_known_formats)
+    std::erase_if(listing.files, [](const FileInfo& file) { return FormatOfPath(file.path) == nullptr; });
+  return listing;
+}
+
+const Format& Source::FormatOf(const FileInfo& file) const {
+  const Format* found = format != nullptr ? format : FormatOfPath(file.path);
+  return found != nullptr ? *found : Formats().front();
 }
 
 std::shared_ptr<const Table> Source::Open(const FileInfo& file) const {
-  const Format* reader = format != nullptr ? format : FormatOfPath(file.path);
-  if (reader == nullptr) reader = &Formats().front();
   const auto open = [&] {
-    Dataset dataset = uses_netcdf_c ? OpenWithModule("netcdf_c", *store, file) : reader->open(*store, file);
+    Dataset dataset = uses_netcdf_c ? OpenWithModule("netcdf_c", *store, file) : FormatOf(file).open(*store, file);
     return std::make_shared<const Table>(std::move(dataset), options);
   };
   std::shared_ptr<const Table> table = WithErrorContext([&] { return file.path; }, open);

@@ -6,10 +6,16 @@
 
 #include "cf/table.h"
 #include "formats/format.h"
+#include "scan/index/shard.h"
 #include "scan/runtime.h"
 #include "storage/store.h"
 
 namespace beacon {
+
+struct Listing {
+  std::vector<FileInfo> files;
+  int64_t started_ns = 0;  // Since 1970.
+};
 
 // What a reader's arguments say.
 struct Source {
@@ -18,8 +24,14 @@ struct Source {
   std::vector<std::string> paths;
   TableOptions options;
   bool uses_netcdf_c = false;
+  bool skips_unreadable = false;
+  // For a source of any format: files of none are left out, and it is no error if that leaves nothing.
+  bool lists_known_formats = false;
+  IndexSettings index;
 
-  std::vector<FileInfo> ListFiles(const Runtime& runtime) const;
+  Listing ListFiles(Runtime& runtime) const;
+
+  const Format& FormatOf(const FileInfo& file) const;
 
   // Reads one file's metadata and leaves no descriptor open. Its errors name the file.
   std::shared_ptr<const Table> Open(const FileInfo& file) const;

@@ -10,7 +10,7 @@
 namespace beacon {
 
 FileScan::FileScan(size_t number, std::string path, std::shared_ptr<const Table> table)
-    : number(number), path(std::move(path)), table(std::move(table)), path_attribute{.texts = {this->path}} {}
+    : number(number), path(std::move(path)), table(std::move(table)) {}
 
 FileScan::~FileScan() { ReleaseFiles(*table); }
 

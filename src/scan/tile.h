@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -9,6 +11,7 @@
 #include "array/selection.h"
 #include "cf/table.h"
 #include "scan/broadcast.h"
+#include "scan/index/chunk_ranges.h"
 
 namespace beacon {
 
@@ -45,11 +48,12 @@ struct FileScan {
   size_t number;
   std::string path;
   std::shared_ptr<const Table> table;
-  Attribute path_attribute;
+  std::deque<Attribute> path_values;
 
   // One of each for each column that the scan reads: its "slot".
   std::vector<Field> fields;
   std::vector<Sharing> sharing;
+  std::vector<size_t> cached_slots;  // Those whose chunks were decoded before the first tile.
 
   // A row is wanted if it is in the selection, passes the masks, and then passes these predicates.
   Selection selection;
@@ -57,6 +61,7 @@ struct FileScan {
   std::vector<size_t> row_predicates;
 
   std::vector<Pass> passes;
+  std::map<size_t, std::shared_ptr<ChunkRangeRecorder>> recorders;  // By slot.
 };
 
 // A unit of work: some cells of one file's grid. Its rows are those cells in C order.

@@ -1,12 +1,16 @@
 #include "sql/array_functions.h"
 
+#include <cstdlib>
 #include <format>
 
+#include "common/text.h"
 #include "duckdb/main/config.hpp"
 #include "duckdb/parser/expression/constant_expression.hpp"
 #include "duckdb/parser/expression/function_expression.hpp"
 #include "duckdb/parser/tableref/table_function_ref.hpp"
 #include "formats/format.h"
+#include "sql/arrays/archive_functions.h"
+#include "sql/arrays/arguments.h"
 #include "sql/arrays/listing_functions.h"
 #include "sql/arrays/plan_rules.h"
 #include "sql/arrays/read_function.h"
@@ -33,17 +37,33 @@ duckdb::unique_ptr<duckdb::TableRef> ReadByEnding(duckdb::ClientContext& /*conte
   return call;
 }
 
+std::string IndexFolder(const std::optional<std::string>& data_folder) {
+  if (data_folder) return JoinPath(*data_folder, "index");
+  // As the XDG specification asks, a relative path is ignored.
+  for (const auto& [variable, below] : {std::pair("XDG_CACHE_HOME", "beacon"), std::pair("HOME", ".cache/beacon")}) {
+    const char* folder = std::getenv(variable);
+    if (folder != nullptr && folder[0] == '/') return JoinPath(folder, below);
+  }
+  return "";
+}
+
 }  // namespace
 
-void RegisterArrayFunctions(duckdb::ExtensionLoader& loader) {
+void RegisterArrayFunctions(duckdb::ExtensionLoader& loader, const std::optional<std::string>& data_folder) {
   for (const Format& format : Formats()) {
     loader.RegisterFunction(ReadFunction(format));
     loader.RegisterFunction(SchemaFunction(format));
   }
   loader.RegisterFunction(ListGridsFunction());
+  loader.RegisterFunction(FileIndexFunction());
+  RegisterArchiveFunctions(loader);
   auto& config = duckdb::DBConfig::GetConfig(loader.GetDatabaseInstance());
   RegisterPlanRules(config);
   config.replacement_scans.emplace_back(ReadByEnding);
+  config.AddExtensionOption(kIndexFolderSetting, "Where the index of files is kept; empty for none",
+                            duckdb::LogicalType::VARCHAR, ToValidUtf8(IndexFolder(data_folder)));
+  config.AddExtensionOption(kIndexSizeSetting, "The most that the index of files may take on disk",
+                            duckdb::LogicalType::UBIGINT, duckdb::Value::UBIGINT(IndexSettings().max_bytes));
   config.AddExtensionOption(kPruningSetting, "Skip the files and chunks that a filter rules out",
                             duckdb::LogicalType::BOOLEAN, duckdb::Value::BOOLEAN(true));
   config.AddExtensionOption(kReductionsSetting, "Aggregate and join by array position where the query allows",

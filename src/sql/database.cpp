@@ -44,7 +44,7 @@ uint64_t ParseByteSize(const std::string& text) {
 }
 
 Database::Database(std::shared_ptr<const LocalStore> store, std::optional<unsigned> threads,
-                   std::optional<uint64_t> memory_limit)
+                   std::optional<uint64_t> memory_limit, const std::optional<std::string>& data_folder)
     : store_(std::move(store)) {
   const std::jthread preparation(PrepareLocaleTables);
   duckdb::DBConfig config;
@@ -69,7 +69,7 @@ Database::Database(std::shared_ptr<const LocalStore> store, std::optional<unsign
   duckdb::ExtensionLoader loader(database, "beacon");
   RegisterDialect(loader);
   RegisterModelTime(loader);
-  RegisterArrayFunctions(loader);
+  RegisterArrayFunctions(loader, data_folder);
   RegisterAfterBind(database.config);
 }
 

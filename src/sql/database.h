@@ -20,7 +20,7 @@ uint64_t ParseByteSize(const std::string& text);
 class Database {
  public:
   Database(std::shared_ptr<const LocalStore> store, std::optional<unsigned> threads,
-           std::optional<uint64_t> memory_limit);
+           std::optional<uint64_t> memory_limit, const std::optional<std::string>& data_folder);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
   ~Database();

@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <deque>
 #include <set>
 #include <unordered_set>
 
@@ -41,6 +40,14 @@ std::vector<std::string> ExpandBraces(const std::string& pattern) {
   return done;
 }
 
+void Append(std::vector<FileInfo> more, std::vector<FileInfo>& files) {
+  if (files.empty()) {
+    files = std::move(more);
+  } else {
+    files.insert(files.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+  }
+}
+
 // Walks the folders that one pattern can match.
 class Walk {
  public:
@@ -52,14 +59,10 @@ class Walk {
       if (part != "**" || parts_.empty() || parts_.back() != "**") parts_.emplace_back(part);
     }
     if (!parts_.empty() && parts_.back() == "**") parts_.pop_back();
-    Match({.path = pattern.starts_with('/') ? "/" : "", .is_folder = true}, 0);
-    Run();
+    Run({.path = pattern.starts_with('/') ? "/" : "", .is_folder = true});
   }
 
-  void FileOrFolder(FileInfo entry) {
-    Match(std::move(entry), 0);
-    Run();
-  }
+  void FileOrFolder(FileInfo entry) { Run(std::move(entry)); }
 
  private:
   // A folder whose entries are to be matched with part number `part`; past the last part, with the finder.
@@ -68,62 +71,91 @@ class Walk {
     size_t part;
   };
 
+  // What one visit yields.
+  struct Finds {
+    std::vector<FileInfo> files;
+    std::vector<Step> steps;
+  };
+
   // `entry` has matched all parts before `part`.
-  void Match(FileInfo entry, size_t part) {
+  void Match(FileInfo entry, size_t part, Finds& finds) const {
     if (entry.is_folder) {
-      (entry.is_link ? linked_ : steps_).push_back({std::move(entry), part});
+      finds.steps.push_back({std::move(entry), part});
     } else if (part == parts_.size()) {
-      found_.push_back(std::move(entry));
+      finds.files.push_back(std::move(entry));
     }
   }
 
-  // Linked folders come last, so that a folder with two names is found under its real one.
-  void Run() {
-    while (!steps_.empty() || !linked_.empty()) {
-      std::deque<Step>& queue = steps_.empty() ? linked_ : steps_;
-      const Step step = std::move(queue.front());
-      queue.pop_front();
-      const bool has_identity = step.folder.identity != FileInfo().identity;
-      if (has_identity && !visited_.emplace(step.folder.identity, step.part).second) continue;
-      finder_.check_cancelled();
-      Visit(step);
+  // A level of folders at a time. Linked ones come last, so that a folder with two names is found under its real one.
+  void Run(FileInfo start) {
+    std::vector<Finds> level(1);
+    Match(std::move(start), 0, level[0]);
+    for (std::vector<Step> linked; !level.empty();) {
+      std::vector<Step> steps;
+      for (Finds& finds : level) {
+        Append(std::move(finds.files), found_);
+        for (Step& step : finds.steps) (step.folder.is_link ? linked : steps).push_back(std::move(step));
+      }
+      DropVisited(steps);
+      if (steps.empty()) DropVisited(steps = std::exchange(linked, {}));
+      level.assign(steps.size(), {});
+      // The threads go to the folders, or to the entries of a single one.
+      const bool is_single = steps.size() == 1;
+      (is_single ? ForEachInTurn : finder_.parallel)(steps.size(), [&](size_t i) {
+        finder_.check_cancelled();
+        Visit(steps[i], is_single ? finder_.parallel : ForEachInTurn, level[i]);
+      });
     }
   }
 
-  void Visit(const Step& step) {
+  void DropVisited(std::vector<Step>& steps) {
+    std::erase_if(steps, [&](const Step& step) {
+      return step.folder.identity != FileInfo().identity && !visited_.emplace(step.folder.identity, step.part).second;
+    });
+  }
+
+  void Visit(const Step& step, const ParallelFor& parallel, Finds& finds) const {
     const size_t part = step.part;
     const bool is_past_pattern = part == parts_.size();
     if (!is_past_pattern && !HasWildcard(parts_[part])) {
-      if (auto entry = store_.Stat(JoinPath(step.folder.path, parts_[part]))) Match(std::move(*entry), part + 1);
+      if (auto entry = store_.Stat(JoinPath(step.folder.path, parts_[part]))) Match(std::move(*entry), part + 1, finds);
       return;
     }
     const bool descends = is_past_pattern || parts_[part] == "**";
     const size_t name_part = descends ? part + 1 : part;
-    if (finder_.folders && VisitDataset(*finder_.folders, step.folder, descends, name_part)) return;
-    std::vector<FileInfo> entries = store_.List(step.folder.path);
-    std::ranges::sort(entries, {}, &FileInfo::path);
+    if (finder_.folders && VisitDataset(*finder_.folders, step.folder, descends, name_part, finds)) return;
+    std::vector<FileInfo> entries = store_.List(step.folder.path, parallel);
+    finds.files.reserve(name_part + 1 >= parts_.size() ? entries.size() : 0);
     for (FileInfo& entry : entries) {
-      if (descends && entry.is_folder && !IsHidden(entry)) Match(entry, part);
+      if (descends && entry.is_folder && !IsHidden(entry)) Match(entry, part, finds);
       if (is_past_pattern) {
-        if (!entry.is_folder && !IsHidden(entry) && finder_.accepts_file(entry)) found_.push_back(std::move(entry));
+        if (!entry.is_folder && !IsHidden(entry) && finder_.accepts_file(entry))
+          finds.files.push_back(std::move(entry));
       } else if (NameMatches(entry, name_part)) {
-        Match(std::move(entry), name_part + 1);
+        Match(std::move(entry), name_part + 1, finds);
       }
     }
   }
 
   bool NameMatches(const FileInfo& entry, size_t part) const {
-    return fnmatch(parts_[part].c_str(), std::string(BaseName(entry.path)).c_str(), FNM_PERIOD) == 0;
+    const std::string& pattern = parts_[part];
+    const std::string_view name = BaseName(entry.path);
+    // The usual pattern, `*.nc`, is worth keeping from fnmatch, which takes as long as listing the file did.
+    if (pattern.starts_with('*') && pattern.find_first_of("*?[\\", 1) == std::string::npos) {
+      return !name.starts_with('.') && name.ends_with(std::string_view(pattern).substr(1));
+    }
+    return fnmatch(pattern.c_str(), std::string(name).c_str(), FNM_PERIOD) == 0;
   }
 
   // True if `folder` is a dataset that need not or must not be listed.
-  bool VisitDataset(const FolderDatasets& datasets, const FileInfo& folder, bool descends, size_t name_part) {
+  bool VisitDataset(const FolderDatasets& datasets, const FileInfo& folder, bool descends, size_t name_part,
+                    Finds& finds) const {
     std::optional<FileInfo> entry = datasets.find_entry(folder.path);
     if (!entry) return false;
     const bool is_wanted =
         name_part >= parts_.size() || (name_part + 1 == parts_.size() && NameMatches(*entry, name_part));
     if (!(is_wanted && descends) && !datasets.holds_chunks(*entry)) return false;
-    if (is_wanted) found_.push_back(std::move(*entry));
+    if (is_wanted) finds.files.push_back(std::move(*entry));
     return true;
   }
 
@@ -131,8 +163,6 @@ class Walk {
   const DatasetFinder& finder_;
   std::vector<FileInfo>& found_;
   std::vector<std::string> parts_;
-  std::deque<Step> steps_;
-  std::deque<Step> linked_;
   std::set<std::pair<std::pair<uint64_t, uint64_t>, size_t>> visited_;
 };
 
@@ -152,14 +182,15 @@ std::vector<FileInfo> ExpandPath(const Store& store, const std::string& given, c
   // A name that exists is never a pattern, whatever characters it has.
   if (auto entry = store.Stat(path)) {
     Walk(store, finder, found).FileOrFolder(std::move(*entry));
-    if (found.empty()) throw Error("{}: the folder holds no {}", given, finder.description);
+    if (found.empty() && !finder.may_find_none) throw Error("{}: the folder holds no {}", given, finder.description);
   } else {
     const std::vector<std::string> patterns = ExpandBraces(path);
     if (patterns.size() == 1 && !HasWildcard(path)) throw Error("{}: no such file or folder", given);
     for (const std::string& pattern : patterns) Walk(store, finder, found).Pattern(pattern);
-    if (found.empty()) throw Error("no files match '{}'", given);
+    if (found.empty() && !finder.may_find_none) throw Error("no files match '{}'", given);
   }
-  std::ranges::sort(found, {}, &FileInfo::path);
+  if (!std::ranges::is_sorted(found, {}, &FileInfo::path)) std::ranges::sort(found, {}, &FileInfo::path);
+  found.erase(std::ranges::unique(found, {}, &FileInfo::path).begin(), found.end());
   return found;
 }
 
@@ -195,11 +226,10 @@ std::vector<FileInfo> ExpandPaths(const Store& store, const std::vector<std::str
                                   const DatasetFinder& finder) {
   if (paths.empty()) throw Error("the list of paths is empty");
   std::vector<FileInfo> files;
-  std::unordered_set<std::string> seen;
-  for (const std::string& path : paths) {
-    for (FileInfo& file : ExpandPath(store, path, finder)) {
-      if (seen.insert(file.path).second) files.push_back(std::move(file));
-    }
+  for (const std::string& path : paths) Append(ExpandPath(store, path, finder), files);
+  if (paths.size() > 1) {
+    std::unordered_set<std::string> seen;
+    std::erase_if(files, [&](const FileInfo& file) { return !seen.insert(file.path).second; });
   }
   if (finder.folders) DropNestedDatasets(*finder.folders, files);
   return files;

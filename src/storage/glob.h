@@ -26,6 +26,9 @@ struct DatasetFinder {
   // Called between listings, and may throw to stop.
   std::function<void()> check_cancelled;
   std::optional<FolderDatasets> folders;
+  // For listing several folders at once; the functions above must then be thread-safe.
+  ParallelFor parallel = ForEachInTurn;
+  bool may_find_none = false;
 };
 
 // The files that `paths` stand for: each once, in the order of `paths` and sorted within one of them.

@@ -5,12 +5,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <mutex>
 #include <system_error>
 
-#include "common/error.h"
+#include "common/checked.h"
+#include "common/text.h"
 
 namespace beacon {
 namespace {
@@ -19,17 +21,33 @@ std::string LastError() { return std::generic_category().message(errno); }
 
 bool IsAbsent() { return errno == ENOENT || errno == ENOTDIR; }
 
-int64_t ModifiedNs(const struct stat& status) {
+int64_t Nanoseconds(const timespec& time) {
   constexpr uint64_t kNsPerSecond = 1'000'000'000;
-  return static_cast<int64_t>((static_cast<uint64_t>(status.st_mtim.tv_sec) * kNsPerSecond) + status.st_mtim.tv_nsec);
+  return static_cast<int64_t>((static_cast<uint64_t>(time.tv_sec) * kNsPerSecond) + time.tv_nsec);
 }
 
 FileInfo Describe(std::string path, const struct stat& status) {
   return {.path = std::move(path),
           .size = static_cast<uint64_t>(status.st_size),
-          .modified_ns = ModifiedNs(status),
+          .modified_ns = Nanoseconds(status.st_mtim),
           .is_folder = S_ISDIR(status.st_mode),
-          .identity = {status.st_dev, status.st_ino}};
+          .identity = {status.st_dev, status.st_ino},
+          .changed_ns = Nanoseconds(status.st_ctim)};
+}
+
+// Without a path if the entry has gone.
+FileInfo DescribeEntry(int folder_descriptor, const std::string& folder, const char* name) {
+  struct stat status{};
+  if (fstatat(folder_descriptor, name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
+    if (IsAbsent()) return {};
+    throw Error("{}: {}", JoinPath(folder, name), LastError());
+  }
+  // A dangling link stays in the list as a file, so that reading it is an error and not a silent gap.
+  const bool is_link = S_ISLNK(status.st_mode);
+  if (is_link) fstatat(folder_descriptor, name, &status, 0);
+  FileInfo info = Describe(JoinPath(folder, name), status);
+  info.is_link = is_link;
+  return info;
 }
 
 class Descriptor {
@@ -68,7 +86,8 @@ class LocalFile final : public File {
     // Checked after the read, so that no bytes of another version are ever used.
     struct stat status{};
     if (fstat(descriptor->number(), &status) != 0) throw Error("cannot read the file: {}", LastError());
-    if (!out.empty() || static_cast<uint64_t>(status.st_size) != size() || ModifiedNs(status) != info().modified_ns) {
+    if (!out.empty() || static_cast<uint64_t>(status.st_size) != size() ||
+        Nanoseconds(status.st_mtim) != info().modified_ns) {
       throw Error("the file changed while the query was running");
     }
   }
@@ -122,26 +141,27 @@ std::optional<FileInfo> LocalStore::Stat(const std::string& path) const {
   return Describe(path, status);
 }
 
-std::vector<FileInfo> LocalStore::List(const std::string& folder) const {
+std::vector<FileInfo> LocalStore::List(const std::string& folder, const ParallelFor& parallel) const {
   const std::unique_ptr<DIR, CloseFolder> handle(opendir(Resolve(folder).c_str()));
   if (!handle && IsAbsent()) return {};
   if (!handle) throw Error("{}: cannot list the folder: {}", folder, LastError());
-  std::vector<FileInfo> entries;
+  std::string all_names;
   for (errno = 0; const dirent* entry = readdir(handle.get()); errno = 0) {
     const std::string_view name = entry->d_name;
-    if (name == "." || name == "..") continue;
-    struct stat status{};
-    if (fstatat(dirfd(handle.get()), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
-      if (IsAbsent()) continue;
-      throw Error("{}: {}", JoinPath(folder, name), LastError());
-    }
-    // A dangling link stays in the list as a file, so that reading it is an error and not a silent gap.
-    const bool is_link = S_ISLNK(status.st_mode);
-    if (is_link) fstatat(dirfd(handle.get()), entry->d_name, &status, 0);
-    entries.push_back(Describe(JoinPath(folder, name), status));
-    entries.back().is_link = is_link;
+    if (name != "." && name != "..") (all_names += name) += '\0';
   }
   if (errno != 0) throw Error("{}: cannot list the folder: {}", folder, LastError());
+  std::vector<std::string_view> names = Split(all_names, {"\0", 1});
+  std::ranges::sort(names);
+
+  constexpr size_t kEntriesATask = 512;
+  std::vector<FileInfo> entries(names.size());
+  parallel(CeilDivide(names.size(), kEntriesATask), [&](size_t task) {
+    for (size_t i = task * kEntriesATask; i < std::min((task + 1) * kEntriesATask, names.size()); ++i) {
+      entries[i] = DescribeEntry(dirfd(handle.get()), folder, names[i].begin());
+    }
+  });
+  std::erase_if(entries, [](const FileInfo& entry) { return entry.path.empty(); });
   return entries;
 }
 

@@ -13,11 +13,10 @@ class LocalStore final : public Store {
   explicit LocalStore(const std::string& root);
 
   std::optional<FileInfo> Stat(const std::string& path) const override;
-  std::vector<FileInfo> List(const std::string& folder) const override;
+  std::vector<FileInfo> List(const std::string& folder, const ParallelFor& parallel) const override;
+  using Store::List;
   std::shared_ptr<File> Open(const FileInfo& info) const override;
-
-  // The absolute path of `path`.
-  std::string Resolve(const std::string& path) const;
+  std::string Resolve(const std::string& path) const override;
 
  private:
   std::string root_;

@@ -12,9 +12,12 @@ void File::CheckRange(ByteRange range) const {
 }
 
 std::string JoinPath(const std::string& folder, std::string_view name) {
-  std::string path = folder;
+  std::string path;
+  path.reserve(folder.size() + 1 + name.size());
+  path = folder;
   if (!path.empty() && !path.ends_with('/')) path += '/';
-  return path += name;
+  path += name;
+  return path;
 }
 
 std::string_view BaseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }

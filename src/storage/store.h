@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/buffer.h"
+#include "common/parallel.h"
 
 namespace beacon {
 
@@ -20,6 +21,7 @@ struct FileInfo {
   bool is_link = false;
   // The device and inode, which tell a folder that is reached again through a link. Zeros where there are no links.
   std::pair<uint64_t, uint64_t> identity;
+  int64_t changed_ns = 0;  // When anything about it last changed, by a clock that programs cannot set.
 };
 
 struct ByteRange {
@@ -57,8 +59,12 @@ class Store {
   // Empty only if there is no such file or folder; any other failure throws.
   virtual std::optional<FileInfo> Stat(const std::string& path) const = 0;
 
-  // The entries directly in `folder` ("" is the root), in no order. Empty if there is no such folder.
-  virtual std::vector<FileInfo> List(const std::string& folder) const = 0;
+  // The entries directly in `folder` ("" is the root), in the order of their names. Empty if there is no such folder.
+  virtual std::vector<FileInfo> List(const std::string& folder, const ParallelFor& parallel) const = 0;
+  std::vector<FileInfo> List(const std::string& folder) const { return List(folder, ForEachInTurn); }
+
+  // The name of `path` that does not depend on the root.
+  virtual std::string Resolve(const std::string& path) const = 0;
 
   // Cheap: nothing is touched until the first read.
   virtual std::shared_ptr<File> Open(const FileInfo& info) const = 0;

@@ -17,6 +17,15 @@ duckdb::TableFunctionSet WithReaderArguments(duckdb::TableFunction function, con
 // A source of the paths in `argument`: one string, or a list of them.
 Source SourceOfPaths(duckdb::ClientContext& context, const duckdb::Value& argument);
 
+// A source of the datasets of every format under the first argument, or without one, under the root.
+Source SourceOfArchive(duckdb::ClientContext& context, const duckdb::TableFunctionBindInput& input);
+
+// `function` with any number of its leading arguments.
+duckdb::TableFunctionSet WithOptionalArguments(duckdb::TableFunction function);
+
+inline constexpr const char* kIndexFolderSetting = "beacon_index_folder";
+inline constexpr const char* kIndexSizeSetting = "beacon_index_max_bytes";
+
 struct BoundCollection {
   std::string key;
   std::shared_ptr<const Collection> collection;

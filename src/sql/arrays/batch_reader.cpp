@@ -16,6 +16,7 @@ BatchReader::BatchReader(duckdb::ClientContext& client, const ScanPlan& plan, Sc
       tests_(plan.request().predicates.size()) {}
 
 bool BatchReader::NextTile() {
+  if (rows_.tile().pass != nullptr) RecordChunkRanges();
   rows_.StartTile({});
   std::optional<Tile> next = scan_.Next(*this);
   axes_.StartTile({});
@@ -74,6 +75,20 @@ bool BatchReader::Evaluate(size_t predicate, const Tile& tile, std::span<uint8_t
     const duckdb::ValidityMask& validity = duckdb::FlatVector::Validity(result);
     for (size_t i = 0; i < axes_.size(); ++i) keep[axes_.first_row() + i] = validity.RowIsValid(i) && truth[i] ? 1 : 0;
   });
+}
+
+void BatchReader::TryReading(const Tile& tile, std::span<const size_t> slots) {
+  for (axes_.StartTile(tile); axes_.NextBatch();) {
+    for (const size_t slot : slots) axes_.Column(slot);
+  }
+}
+
+void BatchReader::RecordChunkRanges() {
+  const Tile& tile = rows_.tile();
+  for (const auto& [slot, recorder] : tile.file->recorders) {
+    const TileElements* elements = rows_.LoadedElements(slot);
+    if (elements != nullptr && tile.pass->repeat == 1) recorder->Add(tile.selection, elements->data());
+  }
 }
 
 }  // namespace beacon

@@ -74,6 +74,12 @@ bool IsSettingOn(duckdb::ClientContext& context, const std::string& name) {
   return context.TryGetCurrentSetting(name, value) && !value.IsNull() && value.GetValue<bool>();
 }
 
+bool PauseIfAllowed(duckdb::TableFunctionInput& input) {
+  if (input.results_execution_mode != duckdb::AsyncResultsExecutionMode::TASK_EXECUTOR) return false;
+  input.async_result = duckdb::SourceResultType::HAVE_MORE_OUTPUT;
+  return true;
+}
+
 void ThrowAsDuckDbError(const Error& error) { throw duckdb::InvalidInputException(ToValidUtf8(error.what())); }
 
 // A worker may destroy a scan's state after the connection has closed, so the memory goes back to the database itself.

@@ -5,6 +5,7 @@
 
 #include "cf/column_type.h"
 #include "common/error.h"
+#include "duckdb/function/table_function.hpp"
 #include "duckdb/main/client_context.hpp"
 #include "scan/runtime.h"
 
@@ -17,6 +18,10 @@ duckdb::LogicalType ToLogicalType(ColumnType type);
 ElementType ElementTypeOf(const duckdb::LogicalType& type);
 
 bool IsSettingOn(duckdb::ClientContext& context, const std::string& name);
+
+// For a table function that has more to do but no rows yet. True if it may return now, which lets DuckDB report
+// progress and give other queries a turn; it is then called again.
+bool PauseIfAllowed(duckdb::TableFunctionInput& input);
 
 [[noreturn]] void ThrowAsDuckDbError(const Error& error);
 

@@ -3,6 +3,7 @@
 #include <format>
 
 #include "common/text.h"
+#include "scan/analysis.h"
 #include "scan/grid_list.h"
 #include "sql/arrays/arguments.h"
 #include "sql/arrays/bridge.h"
@@ -16,9 +17,9 @@ using duckdb::unique_ptr;
 using duckdb::Value;
 
 // Rows that are known once the function is bound.
-struct Listing final : duckdb::TableFunctionData {
+struct KnownRows final : duckdb::TableFunctionData {
   unique_ptr<FunctionData> Copy() const override {
-    auto copy = duckdb::make_uniq<Listing>();
+    auto copy = duckdb::make_uniq<KnownRows>();
     copy->rows = rows;
     return copy;
   }
@@ -37,7 +38,7 @@ unique_ptr<duckdb::GlobalTableFunctionState> StartListing(ClientContext& /*conte
 }
 
 void ReadListing(ClientContext& /*context*/, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
-  const auto& rows = input.bind_data->Cast<Listing>().rows;
+  const auto& rows = input.bind_data->Cast<KnownRows>().rows;
   size_t& next_row = input.global_state->Cast<ListingPosition>().next_row;
   const size_t count = std::min<size_t>(rows.size() - next_row, STANDARD_VECTOR_SIZE);
   for (size_t i = 0; i < count; ++i, ++next_row) {
@@ -51,7 +52,8 @@ unique_ptr<duckdb::FunctionData> BindSchema(ClientContext& context, duckdb::Tabl
   names = {"column_name", "data_type", "nullable"};
   types = {LogicalType::VARCHAR, LogicalType::VARCHAR, LogicalType::BOOLEAN};
   const BoundCollection bound = WithDuckDbErrors([&] { return BindCollection(context, input); });
-  auto listing = duckdb::make_uniq<Listing>();
+  WithDuckDbErrors([&] { bound.collection->CheckAllReadable(); });
+  auto listing = duckdb::make_uniq<KnownRows>();
   for (const Column& column : bound.collection->columns()) {
     if (!column.is_hidden) listing->rows.push_back({column.name, ArrowTypeName(column.type), Value::BOOLEAN(true)});
   }
@@ -73,7 +75,7 @@ unique_ptr<duckdb::FunctionData> BindGrids(ClientContext& context, duckdb::Table
            LogicalType::BOOLEAN,
            LogicalType::BIGINT};
   ContextRuntime runtime(context);
-  auto listing = duckdb::make_uniq<Listing>();
+  auto listing = duckdb::make_uniq<KnownRows>();
   WithDuckDbErrors([&] {
     for (const GridSummary& grid : ListGrids(SourceOfPaths(context, input.inputs[0]), runtime)) {
       duckdb::vector<Value> sizes;
@@ -86,6 +88,23 @@ unique_ptr<duckdb::FunctionData> BindGrids(ClientContext& context, duckdb::Table
   return listing;
 }
 
+unique_ptr<duckdb::FunctionData> BindIndex(ClientContext& context, duckdb::TableFunctionBindInput& input,
+                                           duckdb::vector<LogicalType>& types, duckdb::vector<std::string>& names) {
+  names = {"file_name", "rows", "columns", "columns_with_ranges"};
+  types = {LogicalType::VARCHAR, LogicalType::BIGINT, LogicalType::BIGINT, LogicalType::LIST(LogicalType::VARCHAR)};
+  ContextRuntime runtime(context);
+  auto listing = duckdb::make_uniq<KnownRows>();
+  std::map<std::vector<std::string>, Value> lists;  // Copies of a Value share its elements.
+  for (const IndexedFile& file :
+       WithDuckDbErrors([&] { return ListIndexedFiles(SourceOfArchive(context, input), runtime); })) {
+    const auto [list, is_new] = lists.try_emplace(file.columns_with_ranges);
+    if (is_new) list->second = TextList(file.columns_with_ranges);
+    listing->rows.push_back(
+        {ToValidUtf8(file.path), Value::UBIGINT(file.rows), Value::UBIGINT(file.columns), list->second});
+  }
+  return listing;
+}
+
 }  // namespace
 
 duckdb::TableFunctionSet SchemaFunction(const Format& format) {
@@ -95,6 +114,10 @@ duckdb::TableFunctionSet SchemaFunction(const Format& format) {
 
 duckdb::TableFunction ListGridsFunction() {
   return {"list_grids", {LogicalType::ANY}, ReadListing, BindGrids, StartListing};
+}
+
+duckdb::TableFunctionSet FileIndexFunction() {
+  return WithOptionalArguments({"file_index", {LogicalType::ANY}, ReadListing, BindIndex, StartListing});
 }
 
 }  // namespace beacon

@@ -11,4 +11,6 @@ duckdb::TableFunctionSet SchemaFunction(const Format& format);
 
 duckdb::TableFunction ListGridsFunction();
 
+duckdb::TableFunctionSet FileIndexFunction();
+
 }  // namespace beacon

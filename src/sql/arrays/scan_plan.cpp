@@ -7,6 +7,7 @@
 #include "duckdb/planner/filter/conjunction_filter.hpp"
 #include "duckdb/planner/filter/optional_filter.hpp"
 #include "sql/arrays/bridge.h"
+#include "sql/arrays/range_conditions.h"
 #include "sql/arrays/terms/formula.h"
 
 namespace beacon {
@@ -105,6 +106,12 @@ void ScanPlan::AddTableFilter(size_t column, const duckdb::TableFilter& filter) 
     // A top-N's bound soon lets almost no row pass, so it is worth testing on the rows too.
     request_.predicates.push_back({{slot}, is_optional && condition.changing == nullptr});
   });
+}
+
+RangeTest ScanPlan::RangeTestIn(duckdb::ClientContext& context) const {
+  return [this, &context](size_t predicate, const RangesBySlot& ranges, std::span<uint8_t> keep) {
+    TestRanges(context, *ConditionNow(predicate), ranges, keep);
+  };
 }
 
 unique_ptr<Expression> ScanPlan::ConditionNow(size_t predicate) const {

@@ -31,6 +31,9 @@ class ScanPlan {
   // Once the plan is complete, and before its computed columns are read.
   void Compute(duckdb::ClientContext& context);
 
+  // Valid while the plan stays where it is.
+  RangeTest RangeTestIn(duckdb::ClientContext& context) const;
+
   const ScanRequest& request() const { return request_; }
   const std::vector<SlotSpec>& slots() const { return slots_; }
 

@@ -13,7 +13,9 @@ namespace beacon {
 // One execution of a scan, shared by its threads.
 struct ScanState : duckdb::GlobalTableFunctionState {
   ScanState(duckdb::ClientContext& context, const ScanBinding& binding, ScanPlan finished_plan)
-      : runtime(context), plan(std::move(finished_plan)), scan(binding.collection, plan.request(), runtime) {
+      : runtime(context),
+        plan(std::move(finished_plan)),
+        scan(binding.collection, plan.request(), plan.RangeTestIn(context), runtime) {
     plan.Compute(context);
   }
 

@@ -46,6 +46,11 @@ class TileColumns {
   // The batch of a numeric slot that fills the tile, as it is stored. Null for any other.
   const Numbers* Stored(size_t slot);
 
+  // Null unless the slot has been read for this tile.
+  const TileElements* LoadedElements(size_t slot) const {
+    return slots_[slot] && slots_[slot]->tile_serial == tile_serial_ ? &slots_[slot]->reader.elements() : nullptr;
+  }
+
  private:
   struct Slot {
     Slot(size_t slot, const SlotSpec& spec);

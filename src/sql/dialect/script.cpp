@@ -100,8 +100,28 @@ bool IsOrderedApproximatePercentile(std::span<const Token> tokens, size_t i) {
   return tokens.end() - close > 1 && close[1].word == "within";
 }
 
+// ANALYZE FILES ['prefix'] [FORCE] is a call of analyze_files. False for any other statement.
+bool AdaptAnalyzeFiles(std::span<const Token> tokens, size_t end, StatementText& text) {
+  if (tokens.size() < 2 || tokens[0].word != "analyze" || tokens[1].word != "files") return false;
+  const bool has_prefix = tokens.size() > 2 && tokens[2].word == "'";
+  const bool has_force = tokens.back().word == "force";
+  if (tokens.size() != size_t{2} + (has_prefix ? 1 : 0) + (has_force ? 1 : 0))
+    throw Error("expected ANALYZE FILES ['prefix'] [FORCE]");
+  text.Insert(tokens[0].start, "FROM /*");
+  text.Insert(tokens[0].end, "*/");
+  text.Insert(tokens[1].start, "analyze_");
+  text.Insert(tokens[1].end, "(");
+  if (has_force) {
+    if (has_prefix) text.Insert(tokens.back().start, ", ");
+    text.Insert(tokens.back().end, " => true");
+  }
+  text.Insert(end, "\n)");
+  return true;
+}
+
 StatementText Adapt(const std::shared_ptr<const std::string>& script, std::span<const Token> tokens, size_t end) {
   StatementText text(script, tokens.front().start, end);
+  if (AdaptAnalyzeFiles(tokens, end, text)) return text;
   for (size_t i = 0; i < tokens.size(); ++i) {
     if (IsDefaultTable(tokens, i)) {
       text.Insert(tokens[i].start, "\"");

@@ -85,7 +85,7 @@ class KeyPlanner {
       : context_(context), runtime_(context), files_(source.collection->files()), plan_(context, source) {
     for (const auto& key : keys) keys_.push_back(plan_.OverSlots(*key));
     for (const auto& [column, packing] : watched) watches_[column].slot = plan_.SlotOf(column);
-    scan_.emplace(source.collection, plan_.request(), runtime_);
+    scan_.emplace(source.collection, plan_.request(), plan_.RangeTestIn(context), runtime_);
     // Reading the coordinates of many small files twice costs more than hashing their rows.
     constexpr size_t kFewFiles = 256;
     constexpr double kSmallFileRows = 4096;

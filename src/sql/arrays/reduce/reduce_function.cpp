@@ -99,11 +99,7 @@ void Read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, duckdb:
   while (!thread.has_added_all) {
     thread.has_added_all = !WithDuckDbErrors([&] { return thread.AddNextTile(); });
     thread.UpdateProfile(thread.has_added_all);
-    // Returning between tiles lets DuckDB report progress, and give other queries a turn.
-    if (input.results_execution_mode == duckdb::AsyncResultsExecutionMode::TASK_EXECUTOR) {
-      input.async_result = duckdb::SourceResultType::HAVE_MORE_OUTPUT;
-      return;
-    }
+    if (PauseIfAllowed(input)) return;
   }
   const uint64_t group_count = reduction.grouping.space.group_count();
   while (output.size() == 0) {
