@@ -18,3 +18,4 @@ dependencies:
   - pip=26.2
   - pip:
       - beacondb==2.0.2
+      - duckdb==1.5.1

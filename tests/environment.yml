@@ -16,6 +16,14 @@ dependencies:
   - cftime=1.6.5
   - zarr=3.4.1
   - rasterio=1.5.2
+  - pyarrow=25.0.0
+  - geopandas=1.2.0
+  - pexpect=4.9
+  - minio-server=2025.01.20.14.49.07
+  - boto3=1.43
+  - azure-storage-blob=12.31.0
+  - nodejs=22  # For Azurite.
+  - go-nocgo=1.26  # For fake-gcs-server.
   - ruff=0.16.9
   - mypy=1.20.0
   - clang-tools=22.1.0

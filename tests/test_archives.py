@@ -111,7 +111,7 @@ def test_a_query_does_not_depend_on_the_partitions_that_it_leaves_out(query, tmp
 
 
 def test_list_datasets(query, tmp_path):
-    for name in ("b.nc", "deep/er/a.h5", "deep/c.TIF", "deep/notes.txt", ".hidden/d.nc", "e.zarr/zarr.json"):
+    for name in ("b.nc", "deep/er/a.h5", "deep/c.TIF", "deep/notes.md", ".hidden/d.nc", "e.zarr/zarr.json"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text('{"zarr_format": 3, "node_type": "group"}')
     listed = [("b.nc", "netcdf"), ("deep/c.TIF", "tiff"), ("deep/er/a.h5", "hdf5"), ("e.zarr/zarr.json", "zarr")]
@@ -121,6 +121,8 @@ def test_list_datasets(query, tmp_path):
     ]
     assert query.column("SELECT file_name FROM list_datasets(NULL, 1, 2)") == [name for name, _ in listed[1:3]]
     assert query("FROM list_datasets('*.grib')") == []
+    (tmp_path / "a.parquet").touch()
+    assert query.value("SELECT file_format FROM list_datasets('a.*')") == "parquet"
 
 
 def test_a_large_folder_is_listed_in_order(query, tmp_path):

@@ -158,7 +158,7 @@ def test_default_is_a_table_name_and_still_a_keyword(query):
 def test_read_csv_takes_positional_arguments(query):
     (query.root / "a.tsv").write_text("1\t2,5\n3\t4,5\n")
     for arguments in ["'*.tsv', '\\t'", "['a.tsv'], '\\t', 500"]:
-        assert query(f"FROM read_csv({arguments})") == [{"1": 3, "2,5": "4,5"}]
+        assert query(f"FROM read_csv({arguments})") == [{"1": 3, "2,5": 4.5}]
     assert len(query("FROM read_csv('a.tsv', '\\t', header = false)")) == 2
     assert query.value("WITH t AS (FROM read_csv('a.tsv', '\\t', 9)) SELECT count(*) FROM t AS a, t AS b") == 1
 
@@ -188,7 +188,7 @@ def test_relative_paths_start_at_the_root(query, tmp_path):
 
 def test_a_pipe_is_never_read_twice(query):
     assert query.succeed("FROM read_csv('/dev/stdin')", "--format", "csv", input="a\n1\n").stdout == "a\n1\n"
-    result = query.run("SELECT a, a + 1 AS A FROM read_csv('/dev/stdin')", input="a\n1\n")
+    result = query.run("FROM read_csv('/dev/stdin') UNION ALL FROM read_csv('/dev/stdin') WHERE a > 0", input="a\n1\n")
     assert result.returncode == 1
     assert "pipe" in result.stderr
 

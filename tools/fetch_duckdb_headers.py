@@ -49,7 +49,7 @@ def main() -> None:
         archive = Path(scratch) / ARCHIVE
         download(archive)
         with tarfile.open(archive) as tar:
-            headers = [member for member in tar if member.name.endswith((".h", ".hpp"))]
+            headers = [member for member in tar if member.name.endswith((".h", ".hpp", ".tcc"))]
             tar.extractall(scratch, headers, filter="data")
         shutil.rmtree(target, ignore_errors=True)
         (Path(scratch) / SOURCE).rename(target)

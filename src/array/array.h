@@ -45,6 +45,9 @@ class Array {
   // Errors leave the file and the variable to the caller. Most code wants ReadSelection instead.
   virtual void Read(const Box& box, ReadContext& context, Block& out) const = 0;
 
+  // Says that these boxes, each as for Read, will be read soon, so that a remote file can fetch their bytes together.
+  virtual void Prefetch(std::span<const Box> /*boxes*/, ReadContext& /*context*/) const {}
+
   const Shape& shape() const { return shape_; }
   size_t element_size() const { return element_size_; }
   // The unit that is decoded at once. Empty if a box costs only its own bytes, and for a scalar.

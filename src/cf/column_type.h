@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 
 #include "array/element_type.h"
 
@@ -37,8 +36,5 @@ struct ColumnType {
 
   bool operator==(const ColumnType&) const = default;
 };
-
-// The name of the Arrow type in which a column leaves the engine: "Float32", "List(Utf8)".
-std::string ArrowTypeName(ColumnType type);
 
 }  // namespace beacon

@@ -37,10 +37,7 @@ void AddAttributes(const std::string& prefix, const std::vector<Attribute>& attr
 }
 
 std::string SqlList(std::vector<std::string> names) {
-  for (std::string& name : names) {
-    for (size_t at = name.find('\''); at != std::string::npos; at = name.find('\'', at + 2)) name.insert(at, 1, '\'');
-    name = std::format("'{}'", name);
-  }
+  for (std::string& name : names) name = Quoted(name, '\'');
   return std::format("[{}]", Join(names, ", "));
 }
 

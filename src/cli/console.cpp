@@ -75,6 +75,11 @@ void Console::Report(std::string_view label, std::string_view message) {
   WriteError(std::format("{}: {}\n", label, PrintableLines(message)));
 }
 
+void Console::RestartClock() {
+  start_ = Clock::now();
+  next_drawing_ = start_ + kBarDelay;
+}
+
 void Console::ShowProgress(double fraction) {
   const Clock::time_point now = Clock::now();
   if (now < next_drawing_ || mid_line_) return;

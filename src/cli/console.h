@@ -26,6 +26,9 @@ class Console {
 
   bool can_show_progress() const { return errors_are_terminal_; }
 
+  // For new work.
+  void RestartClock();
+
   // Draws the bar, once the work has taken long enough to need one. A negative `fraction` is unknown.
   void ShowProgress(double fraction);
 

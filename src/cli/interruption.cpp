@@ -43,4 +43,6 @@ Interruption::~Interruption() {
 
 int Interruption::signal() { return received_signal; }
 
+int Interruption::TakeSignal() { return received_signal.exchange(0); }
+
 }  // namespace beacon

@@ -15,6 +15,9 @@ class Interruption {
 
   // The signal that came, or 0.
   static int signal();
+
+  // The same, and forgets it.
+  static int TakeSignal();
 };
 
 }  // namespace beacon

@@ -1,4 +1,5 @@
 #include <unistd.h>
+#include <filesystem>
 
 #include <CLI/CLI.hpp>
 #include <csignal>
@@ -6,6 +7,7 @@
 
 #include "cli/interruption.h"
 #include "cli/query_command.h"
+#include "cli/shell.h"
 #include "common/text.h"
 
 namespace beacon {
@@ -20,9 +22,11 @@ struct QueryArguments {
   TextFormat format = TextFormat::kDisplay;
   std::optional<std::string> sql;
   std::optional<std::string> file;
+  std::optional<std::string> output;
+  std::optional<std::string> dimensions;
 };
 
-void AddQueryCommand(CLI::App& app, QueryArguments& arguments) {
+void AddSharedOptions(CLI::App& command, QueryArguments& arguments) {
   const std::map<std::string, TextFormat> formats = {
       {"table", TextFormat::kDisplay}, {"csv", TextFormat::kCsv}, {"json", TextFormat::kJson}};
   const auto set_format = [&arguments, formats](const std::string& name) { arguments.format = formats.at(name); };
@@ -30,22 +34,33 @@ void AddQueryCommand(CLI::App& app, QueryArguments& arguments) {
     arguments.engine.memory_limit = EngineOptions::ParseSize(size);
   };
 
-  CLI::App& query = *app.add_subcommand("query", "Run SQL and print the results");
-  query.add_option("--root", arguments.engine.root, "Where relative paths start (default: the working directory)")
+  command.add_option("--root", arguments.engine.root, "Where relative paths start (default: the working directory)")
       ->check(CLI::ExistingDirectory)
       ->option_text("DIR");
-  query
-      .add_option("--data-dir", arguments.engine.data_dir,
-                  "Where the index of files is kept (default: the cache folder)")
+  command.add_option("--data-dir", arguments.engine.data_dir, "Where tables and the index of files are kept")
       ->option_text("DIR");
-  query.add_option_function<std::string>("--format", set_format, "How results are printed (default: table)")
+  command.add_option_function<std::string>("--format", set_format, "How results are printed (default: table)")
       ->check(CLI::IsMember(formats))
       ->option_text("table|csv|json");
-  query.add_option("--threads", arguments.engine.threads, "Threads to use (default: every core)")
+  command.add_option("--threads", arguments.engine.threads, "Threads to use (default: every core)")
       ->check(CLI::Range(1U, EngineOptions::kMostThreads))
       ->option_text("N");
-  query.add_option_function<std::string>("--memory-limit", set_memory_limit, "Such as 2GB (default: 80% of memory)")
+  command.add_option_function<std::string>("--memory-limit", set_memory_limit, "Such as 2GB (default: 80% of memory)")
       ->option_text("SIZE");
+}
+
+void AddQueryCommand(CLI::App& app, QueryArguments& arguments) {
+  CLI::App& query = *app.add_subcommand("query", "Run SQL and print the results");
+  AddSharedOptions(query, arguments);
+  CLI::Option* output =
+      query.add_option("-o,--output", arguments.output, "Write the last result to a file, in the format of its ending")
+          ->excludes("--format")
+          ->option_text("FILE");
+  query
+      .add_option("--dimensions", arguments.dimensions,
+                  "The columns that span the grid of a NetCDF, HDF5 or Zarr output")
+      ->needs(output)
+      ->option_text("A,B");
   CLI::Option* sql = query.add_option("SQL", arguments.sql, "Statements, separated by semicolons")->option_text(" ");
   query.add_option("-f,--file", arguments.file, "Read the SQL from a file, or from standard input for -")
       ->excludes(sql)
@@ -68,6 +83,23 @@ std::string ScriptOf(const QueryArguments& arguments) {
   return script;
 }
 
+void Query(QueryArguments& arguments, const std::string& script, Console& console) {
+  arguments.engine.only_reads_catalog = arguments.engine.data_dir && !Session::MayChangeCatalog(script);
+  const Engine engine(arguments.engine);
+  Session session(engine, ObserverOn(console));
+  if (!arguments.output) {
+    RunQuery(session, script, arguments.format, console);
+    return;
+  }
+  // Like any other file that a command names, it is relative to the working folder.
+  OutputTarget target{arguments.output->find("://") != std::string::npos
+                          ? *arguments.output
+                          : std::filesystem::absolute(*arguments.output).string()};
+  if (arguments.dimensions) target.options.emplace_back("dimensions", std::vector{*arguments.dimensions});
+  const Interruption interruption(session);
+  session.QueryToFile(script, target);
+}
+
 int Main(std::span<char*> words) {
   Console console;
   QueryArguments arguments;
@@ -76,10 +108,11 @@ int Main(std::span<char*> words) {
   try {
     app.set_version_flag("--version", std::format("beacon {}", Version()));
     AddQueryCommand(app, arguments);
+    AddSharedOptions(*app.add_subcommand("shell", "Type SQL, with line editing, history and completion"), arguments);
     app.require_subcommand(0, 1);
     app.parse(ReversedArguments(words));
     if (app.get_subcommands().empty()) throw Error("give a command, such as: beacon query \"SELECT 1\"");
-    script = ScriptOf(arguments);
+    if (app.got_subcommand("query")) script = ScriptOf(arguments);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const std::exception& error) {
@@ -88,7 +121,9 @@ int Main(std::span<char*> words) {
   }
 
   try {
-    RunQuery(Engine(arguments.engine), script, arguments.format, console);
+    if (app.got_subcommand("shell"))
+      return RunShell(Engine(arguments.engine), arguments.format, console) ? 0 : kExitFailed;
+    Query(arguments, script, console);
     return 0;
   } catch (const OutputClosed&) {
     return kExitSignalBase + SIGPIPE;

@@ -47,10 +47,13 @@ std::string ReadScript(const std::string& path) {
   return script;
 }
 
-void RunQuery(const Engine& engine, const std::string& script, TextFormat format, Console& console) {
+Observer ObserverOn(Console& console) {
   Observer observer{.on_notice = [&](const std::string& notice) { console.Report("notice", notice); }};
   if (console.can_show_progress()) observer.on_progress = [&](double fraction) { console.ShowProgress(fraction); };
-  Session session(engine, observer);
+  return observer;
+}
+
+void RunQuery(Session& session, const std::string& script, TextFormat format, Console& console) {
   const Interruption interruption(session);
   if (format == TextFormat::kDisplay) {
     TablePrinter printer(console);

@@ -10,7 +10,10 @@ namespace beacon {
 // The text of the file `path`, or of standard input for "-".
 std::string ReadScript(const std::string& path);
 
+// Shows notices and progress.
+Observer ObserverOn(Console& console);
+
 // Runs `script` and prints its results; TextFormat::kDisplay gives tables.
-void RunQuery(const Engine& engine, const std::string& script, TextFormat format, Console& console);
+void RunQuery(Session& session, const std::string& script, TextFormat format, Console& console);
 
 }  // namespace beacon

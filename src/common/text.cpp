@@ -55,4 +55,18 @@ std::vector<std::string_view> Split(std::string_view text, std::string_view sepa
   return parts;
 }
 
+bool IsValidUtf8(std::string_view text) { return IsAscii(text) || ToValidUtf8(text) == text; }
+
+bool HasEnding(std::string_view path, std::span<const std::string_view> endings) {
+  return std::ranges::any_of(endings, [&](std::string_view ending) {
+    return path.size() >= ending.size() && AsciiLower(path.substr(path.size() - ending.size())) == ending;
+  });
+}
+
+std::string Quoted(std::string_view text, char mark) {
+  std::string quoted(1, mark);
+  for (const char c : text) quoted.append(c == mark ? 2 : 1, c);
+  return quoted += mark;
+}
+
 }  // namespace beacon

@@ -8,14 +8,11 @@ namespace beacon {
 
 std::string_view Version() { return BEACON_VERSION; }
 
-uint64_t EngineOptions::ParseSize(const std::string& text) { return ParseByteSize(text); }
-
 Engine::Engine(const EngineOptions& options) {
   if (options.threads && (*options.threads == 0 || *options.threads > EngineOptions::kMostThreads)) {
     throw Error("the number of threads must be from 1 to {}", EngineOptions::kMostThreads);
   }
-  database_ = std::make_unique<Database>(std::make_shared<LocalStore>(options.root), options.threads,
-                                         options.memory_limit, options.data_dir);
+  database_ = std::make_unique<Database>(std::make_shared<LocalStore>(options.root), options);
 }
 
 Engine::~Engine() = default;
@@ -30,6 +27,10 @@ void Session::QueryText(std::string_view script, TextFormat format, TextSink& si
 }
 
 void Session::QueryArrow(std::string_view script, ArrowArrayStream& out) { connection_->QueryArrow(script, out); }
+
+void Session::QueryToFile(std::string_view script, const OutputTarget& target) {
+  connection_->QueryToFile(script, target);
+}
 
 void Session::Cancel() noexcept { connection_->Cancel(); }
 

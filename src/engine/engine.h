@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "sql/observer.h"
 #include "sql/output/text_output.h"
@@ -13,26 +14,17 @@
 struct ArrowArrayStream;
 
 // The public API. Every failure is an Error whose message is meant for the user.
+#include "sql/database.h"
+#include "sql/output/output_target.h"
+
 namespace beacon {
 
 class Connection;
-class Database;
 
 std::string_view Version();
 
-struct EngineOptions {
-  std::string root = ".";                // Where relative paths start.
-  std::optional<unsigned> threads;       // By default, every core.
-  std::optional<uint64_t> memory_limit;  // In bytes. By default, 80% of the machine's memory.
-  std::optional<std::string> data_dir;   // For the index of files. By default, it is in the user's cache folder.
-
-  static constexpr unsigned kMostThreads = 1024;
-
-  // The bytes in a size such as "512MB" or "2GiB".
-  static uint64_t ParseSize(const std::string& text);
-};
-
-// The threads, memory and tables that sessions share. Thread-safe. Its sessions and their streams may outlive it.
+// The threads, memory and tables that sessions share. Thread-safe. It must outlive its sessions if it has a data
+// folder.
 class Engine {
  public:
   explicit Engine(const EngineOptions& options = {});
@@ -61,6 +53,18 @@ class Session {
   // Fills `out` with the result of the last statement, which runs on as the stream is read.
   // The session takes no other script until the stream has ended or is released.
   void QueryArrow(std::string_view script, ArrowArrayStream& out);
+
+  // Writes the result of the last statement, which must be a query, as COPY does.
+  void QueryToFile(std::string_view script, const OutputTarget& target);
+
+  // These look only at the text. Whether the script ends with a semicolon that ends a statement:
+  static bool IsComplete(const std::string& script);
+  // False only if it is sure to leave the catalog as it is:
+  static bool MayChangeCatalog(const std::string& script);
+  // Whether it may hold a password or a key:
+  static bool HasCredentials(const std::string& script);
+  // What follows each FROM and JOIN of a script that may be unfinished:
+  static std::vector<std::string> SourcesOf(const std::string& script);
 
   // Makes the running script, if any, fail with Cancelled. Safe in any thread, and in a signal handler.
   void Cancel() noexcept;

@@ -6,7 +6,6 @@
 #include <set>
 #include <unordered_set>
 
-#include "cf/units.h"
 #include "common/error.h"
 #include "common/text.h"
 #include "scan/partitions.h"
@@ -48,26 +47,6 @@ void CheckDimensions(const std::vector<std::string>& wanted, const std::vector<S
   }
 }
 
-// A spelling is compared with several others, so that an unknown one hides no difference.
-void CheckUnits(const Column& column, Runtime& runtime) {
-  constexpr size_t kMaxCompared = 16;
-  const auto first = column.units.begin();
-  for (auto one = first; one != column.units.end(); ++one) {
-    size_t compared = 0;
-    for (auto other = first; other != one && compared < kMaxCompared; ++other, ++compared) {
-      const UnitRelation relation = CompareUnits(other->first, one->first);
-      if (relation == UnitRelation::kSame) continue;
-      const std::string contrast = std::format("'{}' is in '{}' in {}, but in '{}' in {}", column.name, other->first,
-                                               other->second, one->first, one->second);
-      if (relation == UnitRelation::kDifferent) {
-        throw Error("{0}; pass units => {{'{1}': '{2}'}} to convert it, or read \"{1}.units\" as well", contrast,
-                    column.name, other->first);
-      }
-      if (other == first) runtime.Notify(contrast + ", and whether those are one unit is not known");
-    }
-  }
-}
-
 void ReportOmissions(const std::vector<SchemaSample>& samples, Runtime& runtime) {
   constexpr size_t kMaxReported = 5;
   std::set<std::string_view> names;
@@ -93,7 +72,7 @@ Collection::Collection(Source source, Runtime& runtime)
   ReadMetadata(runtime);
   std::vector<SchemaSample> samples;
   std::unordered_set<const FileSchema*> seen{nullptr};
-  PartitionFinder partitions;
+  PartitionFinder partitions(source_.partition_types);
   for (size_t i = 0; i < files_.size(); ++i) {
     const FileSchema* schema = files_[i].schema;
     if ((i == 0 || schema != files_[i - 1].schema) && seen.insert(schema).second)
@@ -172,16 +151,6 @@ std::shared_ptr<const Table> Collection::TableOf(size_t file) const {
   if (table->rows() != files_[file].rows)
     throw Error("{}: the file changed while the query was running", InfoOf(file).path);
   return table;
-}
-
-void Collection::CheckUse(std::span<const size_t> columns, Runtime& runtime) const {
-  for (const size_t column : columns) {
-    const Column& used = columns_.at(column);
-    if (!used.problem.empty()) throw Error("{}", used.problem);
-    const auto is_its_units = [&](size_t other) { return columns_[other].name == used.name + ".units"; };
-    if (used.units.size() > 1 && std::ranges::none_of(columns, is_its_units)) CheckUnits(used, runtime);
-    for (const std::string& notice : used.notices) runtime.Notify(notice);
-  }
 }
 
 }  // namespace beacon

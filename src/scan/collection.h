@@ -43,9 +43,6 @@ class Collection {
 
   std::shared_ptr<const Table> TableOf(size_t file) const;
 
-  // For a query that uses these columns: gives their notices, and throws if one cannot be read.
-  void CheckUse(std::span<const size_t> columns, Runtime& runtime) const;
-
  private:
   void ReadMetadata(Runtime& runtime);
   void CheckOptions(const std::vector<SchemaSample>& samples) const;

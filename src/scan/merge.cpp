@@ -4,12 +4,10 @@
 #include <format>
 #include <map>
 #include <unordered_map>
+#include "cf/units.h"
 
 namespace beacon {
 namespace {
-
-// For each type that a column has, the first file in which it has it.
-using TypeSamples = std::map<ValueType, const std::string*>;
 
 bool IsTime(ValueType type) { return type >= ValueType::kTimestamp; }
 
@@ -59,30 +57,6 @@ std::string Describe(const TypeSamples::value_type& sample) {
   return std::format("{} in {}", kind, *path);
 }
 
-void Widen(const TypeSamples& types, Column& column) {
-  const auto& lowest = *types.begin();
-  const auto& highest = *types.rbegin();
-  column.type.value = highest.first;
-  if (types.size() == 1) return;
-  const std::string contrast = std::format("'{}' is {}, but {}", column.name, Describe(lowest), Describe(highest));
-  if (IsTime(highest.first)) {
-    if (!IsTime(lowest.first) || highest.first == ValueType::kModelTime) {
-      column.problem = contrast + "; read these files apart, or pass decode => false";
-    }
-  } else if (highest.first == ValueType::kText) {
-    column.notices.push_back(contrast + ", so it is read as text");
-  } else {
-    const Widths widths(types);
-    column.type.value = WidenNumbers(widths);
-    if (widths.float_bits != 0 && widths.integer_bits() == 64) {
-      const auto wide = types.contains(ValueType::kInt64) ? ValueType::kInt64 : ValueType::kUInt64;
-      column.notices.push_back(std::format(
-          "'{}' is a 64-bit integer in {} and a float elsewhere, so it is read as DOUBLE, which rounds above 2^53",
-          column.name, *types.at(wide)));
-    }
-  }
-}
-
 struct Merging {
   Column column{.is_hidden = true};
   bool is_attribute = true;
@@ -117,7 +91,61 @@ struct Merging {
   }
 };
 
+// A spelling is compared with several others, so that an unknown one hides no difference.
+void CheckUnits(const Column& column, Runtime& runtime) {
+  constexpr size_t kMaxCompared = 16;
+  const auto first = column.units.begin();
+  for (auto one = first; one != column.units.end(); ++one) {
+    size_t compared = 0;
+    for (auto other = first; other != one && compared < kMaxCompared; ++other, ++compared) {
+      const UnitRelation relation = CompareUnits(other->first, one->first);
+      if (relation == UnitRelation::kSame) continue;
+      const std::string contrast = std::format("'{}' is in '{}' in {}, but in '{}' in {}", column.name, other->first,
+                                               other->second, one->first, one->second);
+      if (relation == UnitRelation::kDifferent) {
+        throw Error("{0}; pass units => {{'{1}': '{2}'}} to convert it, or read \"{1}.units\" as well", contrast,
+                    column.name, other->first);
+      }
+      if (other == first) runtime.Notify(contrast + ", and whether those are one unit is not known");
+    }
+  }
+}
+
 }  // namespace
+
+void Widen(const TypeSamples& types, Column& column) {
+  const auto& lowest = *types.begin();
+  const auto& highest = *types.rbegin();
+  column.type.value = highest.first;
+  if (types.size() == 1) return;
+  const std::string contrast = std::format("'{}' is {}, but {}", column.name, Describe(lowest), Describe(highest));
+  if (IsTime(highest.first)) {
+    if (!IsTime(lowest.first) || highest.first == ValueType::kModelTime) {
+      column.problem = contrast + "; read these files apart, or pass decode => false";
+    }
+  } else if (highest.first == ValueType::kText) {
+    column.notices.push_back(contrast + ", so it is read as text");
+  } else {
+    const Widths widths(types);
+    column.type.value = WidenNumbers(widths);
+    if (widths.float_bits != 0 && widths.integer_bits() == 64) {
+      const auto wide = types.contains(ValueType::kInt64) ? ValueType::kInt64 : ValueType::kUInt64;
+      column.notices.push_back(std::format(
+          "'{}' is a 64-bit integer in {} and a float elsewhere, so it is read as DOUBLE, which rounds above 2^53",
+          column.name, *types.at(wide)));
+    }
+  }
+}
+
+void CheckUse(const std::vector<Column>& columns, std::span<const size_t> used, Runtime& runtime) {
+  for (const size_t number : used) {
+    const Column& column = columns.at(number);
+    if (!column.problem.empty()) throw Error("{}", column.problem);
+    const auto is_its_units = [&](size_t other) { return columns[other].name == column.name + ".units"; };
+    if (column.units.size() > 1 && std::ranges::none_of(used, is_its_units)) CheckUnits(column, runtime);
+    for (const std::string& notice : column.notices) runtime.Notify(notice);
+  }
+}
 
 std::vector<Column> MergeSchemas(const std::vector<SchemaSample>& samples) {
   std::vector<Merging> merging;

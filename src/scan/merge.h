@@ -1,11 +1,13 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "cf/column_type.h"
 #include "scan/file_schema.h"
+#include "scan/runtime.h"
 
 namespace beacon {
 
@@ -22,6 +24,15 @@ struct Column {
   std::string problem;
   std::map<std::string, std::string> units;  // Each spelling, and the first file that has it.
 };
+
+// For each type that a column has, the first file in which it has it.
+using TypeSamples = std::map<ValueType, const std::string*>;
+
+// Sets the column's type to one that holds all of these, and its notices or its problem.
+void Widen(const TypeSamples& types, Column& column);
+
+// For a query that uses these of the columns: gives their notices, and throws if one cannot be read.
+void CheckUse(const std::vector<Column>& columns, std::span<const size_t> used, Runtime& runtime);
 
 struct SchemaSample {
   const FileSchema* schema;

@@ -59,7 +59,14 @@ bool PartitionFinder::Add(std::string_view path) {
 }
 
 void PartitionFinder::AddColumnsTo(std::vector<Column>& columns) const {
-  for (const Key& key : keys_) {
+  for (const auto& [name, type] : declared_) {
+    const auto key = std::ranges::find(keys_, name, &Key::name);
+    if (key == keys_.end()) throw Error("no folder has a name like {}=value", name);
+    if (type != ValueType::kText && !key->is_integer)
+      throw Error("not all folders named {}=value have an integer", name);
+  }
+  for (Key key : keys_) {
+    if (declared_.contains(key.name)) key.is_integer = declared_.at(key.name) != ValueType::kText;
     const auto taken = std::ranges::find(columns, key.name, &Column::name);
     if (taken != columns.end()) {
       taken->notices.push_back(

@@ -14,6 +14,10 @@ namespace beacon {
 // Collects the partition columns of a collection, a path at a time.
 class PartitionFinder {
  public:
+  PartitionFinder() = default;
+  // These are of the type given, kText or kInt64, and must exist.
+  explicit PartitionFinder(std::map<std::string, ValueType> declared) : declared_(std::move(declared)) {}
+
   // Whether the path has any.
   bool Add(std::string_view path);
 
@@ -26,6 +30,7 @@ class PartitionFinder {
     bool is_integer = true;
   };
 
+  std::map<std::string, ValueType> declared_;
   std::vector<Key> keys_;
   std::string last_folder_;
   bool last_has_any_ = false;

@@ -29,4 +29,8 @@ void ForEachParallel(Runtime& runtime, size_t count, const std::function<void(si
   if (failure) std::rethrow_exception(failure);
 }
 
+ParallelFor ParallelOn(Runtime& runtime) {
+  return [&runtime](size_t count, const std::function<void(size_t)>& work) { ForEachParallel(runtime, count, work); };
+}
+
 }  // namespace beacon

@@ -5,6 +5,8 @@
 #include <functional>
 #include <string>
 
+#include "common/parallel.h"
+
 namespace beacon {
 
 // What the SQL engine lends to a scan. Thread-safe.
@@ -30,6 +32,9 @@ class Runtime {
 
 // Calls `work` for 0 to count - 1 in parallel. Of those that throw, the first in that order is thrown again.
 void ForEachParallel(Runtime& runtime, size_t count, const std::function<void(size_t)>& work);
+
+// ForEachParallel, for code that knows no Runtime.
+ParallelFor ParallelOn(Runtime& runtime);
 
 // The most memory that its holder has needed so far.
 class Reservation {

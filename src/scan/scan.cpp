@@ -41,7 +41,7 @@ Scan::Scan(std::shared_ptr<const Collection> collection, ScanRequest request, Ra
   for (const ScanSlot& slot : request_.slots) {
     if (slot.column) columns.push_back(*slot.column);
   }
-  collection_->CheckUse(columns, runtime_);
+  CheckUse(collection_->columns(), columns, runtime_);
 }
 
 std::optional<Tile> Scan::Next(PredicateEvaluator& evaluator) {

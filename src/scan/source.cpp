@@ -20,9 +20,11 @@ bool IsZarr(const Format& format) { return format.name == "zarr"; }
 Listing Source::ListFiles(Runtime& runtime) const {
   Listing listing{.started_ns = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count()};
   DatasetFinder finder{.description = "array files", .check_cancelled = [&] { runtime.CheckCancelled(); }};
+  const auto is_other = [&](const FileInfo& file) { return is_also_listed && is_also_listed(file.path); };
   finder.accepts_file = [&](const FileInfo& file) {
     const Format* found = FormatOfPath(file.path);
-    return found != nullptr && !IsZarr(*found) && (format == nullptr || found == format);
+    if (found == nullptr) return is_other(file);
+    return !IsZarr(*found) && (format == nullptr || found == format);
   };
   if (format == nullptr || IsZarr(*format)) finder.folders = zarr::StoresIn(*store);
   if (format != nullptr && IsZarr(*format)) {
@@ -31,11 +33,12 @@ Listing Source::ListFiles(Runtime& runtime) const {
     const std::vector<std::string> extensions(format->extensions.begin(), format->extensions.end());
     finder.description = std::format("{} files ({})", format->name, Join(extensions, ", "));
   }
-  finder.parallel = [&](size_t count, const auto& work) { ForEachParallel(runtime, count, work); };
+  finder.parallel = ParallelOn(runtime);
   finder.may_find_none = lists_known_formats;
   listing.files = ExpandPaths(*store, paths, finder);
   if (lists_known_formats)
-    std::erase_if(listing.files, [](const FileInfo& file) { return FormatOfPath(file.path) == nullptr; });
+    std::erase_if(listing.files,
+                  [&](const FileInfo& file) { return FormatOfPath(file.path) == nullptr && !is_other(file); });
   return listing;
 }
 

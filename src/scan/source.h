@@ -27,7 +27,9 @@ struct Source {
   bool skips_unreadable = false;
   // For a source of any format: files of none are left out, and it is no error if that leaves nothing.
   bool lists_known_formats = false;
+  std::function<bool(std::string_view path)> is_also_listed;  // Other files to list with those.
   IndexSettings index;
+  std::map<std::string, ValueType> partition_types;  // Those that the user has declared.
 
   Listing ListFiles(Runtime& runtime) const;
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "duckdb/function/table/read_csv.hpp"
 #include "duckdb/parser/parsed_data/create_table_info.hpp"
 #include "duckdb/planner/binder.hpp"
 #include "duckdb/planner/expression/list.hpp"
@@ -12,8 +11,9 @@
 #include "duckdb/planner/operator/logical_copy_to_file.hpp"
 #include "duckdb/planner/operator/logical_create_table.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
-#include "duckdb/planner/operator/logical_projection.hpp"
 #include "duckdb/planner/planner_extension.hpp"
+#include "sql/arrays/bridge.h"
+#include "sql/exports/copy_plan.h"
 #include "sql/model_time/casts.h"
 #include "sql/names/case_marks.h"
 #include "sql/output/export_expression.h"
@@ -116,47 +116,8 @@ void RouteCasts(duckdb::ClientContext& context, duckdb::Expression& expression) 
   }
 }
 
-void RebindWriter(duckdb::ClientContext& context, duckdb::LogicalCopyToFile& copy) {
-  using duckdb::LogicalCopyToFile;
-  const auto names =
-      LogicalCopyToFile::GetNamesWithoutPartitions(copy.names, copy.partition_columns, copy.write_partition_columns);
-  const auto types = LogicalCopyToFile::GetTypesWithoutPartitions(copy.expected_types, copy.partition_columns,
-                                                                  copy.write_partition_columns);
-  duckdb::CopyFunctionBindInput options(*copy.copy_info, copy.function.function_info);
-  options.file_extension = copy.file_extension;
-  const std::vector<std::string> distinct = MarkCollisions(names);
-  if (copy.function.name != "csv" || std::ranges::none_of(distinct, HasMarks)) {
-    copy.bind_data = copy.function.copy_to_bind(context, options, names, types);
-    return;
-  }
-  // The CSV writer refuses T beside t when it binds, and again for each batch that it prepares in parallel.
-  copy.bind_data = copy.function.copy_to_bind(context, options, {distinct.begin(), distinct.end()}, types);
-  copy.bind_data->Cast<duckdb::WriteCSVData>().options.name_list = names;
-  copy.function.execution_mode = nullptr;
-}
-
-// Gives the writer the names and types that the file is to have.
-void ExportPlainColumns(duckdb::PlannerExtensionInput& input, duckdb::LogicalCopyToFile& copy) {
-  const auto is_plain = [](const LogicalType& type) { return ExportType(type) == type; };
-  if (std::ranges::none_of(copy.names, HasMarks) && std::ranges::all_of(copy.expected_types, is_plain)) return;
-
-  const auto bindings = copy.children[0]->GetColumnBindings();
-  duckdb::vector<ExpressionPointer> columns;
-  for (size_t i = 0; i < copy.names.size(); ++i) {
-    auto column = duckdb::make_uniq<duckdb::BoundColumnRefExpression>(copy.expected_types[i], bindings[i]);
-    columns.push_back(Exported(input.context, std::move(column)));
-    copy.expected_types[i] = columns.back()->return_type;
-    copy.names[i] = WithoutMarksOrTheirQuotes(copy.names[i]);
-  }
-  auto projection = duckdb::make_uniq<duckdb::LogicalProjection>(input.binder.GenerateTableIndex(), std::move(columns));
-  projection->AddChild(std::move(copy.children[0]));
-  copy.children[0] = std::move(projection);
-
-  RebindWriter(input.context, copy);
-}
-
 void AfterBind(duckdb::PlannerExtensionInput& input, duckdb::BoundStatement& statement) {
-  if (!statement.plan) return;
+  if (!statement.plan || StatementState::Find(input.context) == nullptr) return;
   duckdb::ClientContext& context = input.context;
   StatementState& state = StatementState::Of(context);
   ForEachOperator(*statement.plan, [&](LogicalOperator& op) { NoteNames(op, state); });
@@ -174,7 +135,7 @@ void AfterBind(duckdb::PlannerExtensionInput& input, duckdb::BoundStatement& sta
     duckdb::LogicalOperatorVisitor::EnumerateExpressions(
         op, [&](ExpressionPointer* child) { RouteCasts(context, **child); });
     if (op.type == LogicalOperatorType::LOGICAL_COPY_TO_FILE)
-      ExportPlainColumns(input, op.Cast<duckdb::LogicalCopyToFile>());
+      WithDuckDbErrors([&] { PrepareExport(input, op.Cast<duckdb::LogicalCopyToFile>()); });
   });
 }
 

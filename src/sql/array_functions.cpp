@@ -5,9 +5,6 @@
 
 #include "common/text.h"
 #include "duckdb/main/config.hpp"
-#include "duckdb/parser/expression/constant_expression.hpp"
-#include "duckdb/parser/expression/function_expression.hpp"
-#include "duckdb/parser/tableref/table_function_ref.hpp"
 #include "formats/format.h"
 #include "sql/arrays/archive_functions.h"
 #include "sql/arrays/arguments.h"
@@ -15,7 +12,9 @@
 #include "sql/arrays/plan_rules.h"
 #include "sql/arrays/read_function.h"
 #include "sql/arrays/scan_plan.h"
+#include "sql/catalog/stored_tables.h"
 #include "storage/store.h"
+#include "tables/row_format.h"
 
 namespace beacon {
 namespace {
@@ -26,12 +25,9 @@ duckdb::unique_ptr<duckdb::TableRef> ReadByEnding(duckdb::ClientContext& /*conte
                                                   duckdb::optional_ptr<duckdb::ReplacementScanData> /*data*/) {
   const std::string path = duckdb::ReplacementScan::GetFullPath(input);
   const Format* format = FormatOfPath(path);
-  if (format == nullptr) return nullptr;
-  duckdb::vector<duckdb::unique_ptr<duckdb::ParsedExpression>> arguments;
-  arguments.push_back(duckdb::make_uniq<duckdb::ConstantExpression>(duckdb::Value(path)));
-  auto call = duckdb::make_uniq<duckdb::TableFunctionRef>();
-  call->function =
-      duckdb::make_uniq<duckdb::FunctionExpression>(std::format("read_{}", format->name), std::move(arguments));
+  const RowFormat* of_rows = AsciiLower(path).ends_with(".txt") ? nullptr : RowFormatOfPath(path);
+  if (format == nullptr && of_rows == nullptr) return nullptr;
+  auto call = CallOf(format != nullptr ? std::format("read_{}", format->name) : std::string(of_rows->function), {path});
   const std::string_view name = BaseName(path);
   if (!duckdb::FileSystem::HasGlob(path)) call->alias = name.substr(0, name.find('.'));
   return call;
@@ -59,7 +55,8 @@ void RegisterArrayFunctions(duckdb::ExtensionLoader& loader, const std::optional
   RegisterArchiveFunctions(loader);
   auto& config = duckdb::DBConfig::GetConfig(loader.GetDatabaseInstance());
   RegisterPlanRules(config);
-  config.replacement_scans.emplace_back(ReadByEnding);
+  // First, or DuckDB would take zarr.json for rows of JSON.
+  config.replacement_scans.emplace(config.replacement_scans.begin(), ReadByEnding);
   config.AddExtensionOption(kIndexFolderSetting, "Where the index of files is kept; empty for none",
                             duckdb::LogicalType::VARCHAR, ToValidUtf8(IndexFolder(data_folder)));
   config.AddExtensionOption(kIndexSizeSetting, "The most that the index of files may take on disk",

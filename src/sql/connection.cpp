@@ -1,5 +1,7 @@
 #include "sql/connection.h"
 
+#include "duckdb/catalog/catalog_search_path.hpp"
+#include "duckdb/main/client_data.hpp"
 #include "duckdb/main/connection.hpp"
 #include "sql/output/arrow_result.h"
 #include "sql/output/text_result.h"
@@ -10,7 +12,13 @@ namespace beacon {
 Connection::Connection(const Database& database, Observer observer)
     : connection_(std::make_unique<duckdb::Connection>(database.instance())),
       state_(StatementState::Attach(*connection_->context, database.store())),
-      observer_(std::move(observer)) {}
+      observer_(std::move(observer)) {
+  duckdb::ClientContext& context = *connection_->context;
+  context.RunFunctionInTransaction([&] {
+    duckdb::ClientData::Get(context).catalog_search_path->Set(
+        duckdb::CatalogSearchEntry(Database::kCatalog, Database::kSchema), duckdb::CatalogSetPathType::SET_SCHEMA);
+  });
+}
 
 Connection::~Connection() = default;
 
@@ -22,16 +30,23 @@ void Connection::QueryText(std::string_view script, TextFormat format, TextSink&
   }
 }
 
-void Connection::QueryArrow(std::string_view script, ArrowArrayStream& out) {
+StatementText Connection::RunAllButLast(std::string_view script) {
   BeginScript();
   std::vector<StatementText> texts = SplitScript(script);
   if (texts.empty()) throw Error("there is no statement to run");
   for (StatementText& text : std::span(texts).first(texts.size() - 1)) {
     RunningStatement(connection_->context, std::move(text), observer_, nullptr).Next();
   }
+  return std::move(texts.back());
+}
+
+void Connection::QueryArrow(std::string_view script, ArrowArrayStream& out) {
   ExportArrowResult(
-      std::make_unique<RunningStatement>(connection_->context, std::move(texts.back()), observer_, ArrowEncoders()),
-      out);
+      std::make_unique<RunningStatement>(connection_->context, RunAllButLast(script), observer_, ArrowEncoders()), out);
+}
+
+void Connection::QueryToFile(std::string_view script, const OutputTarget& target) {
+  RunningStatement(connection_->context, RunAllButLast(script), observer_, nullptr, &target).Next();
 }
 
 void Connection::BeginScript() {

@@ -8,6 +8,7 @@
 #include "sql/output/text_output.h"
 
 struct ArrowArrayStream;
+#include "sql/output/output_target.h"
 
 namespace duckdb {
 class Connection;
@@ -16,6 +17,7 @@ class Connection;
 namespace beacon {
 
 class StatementState;
+class StatementText;
 
 // Runs scripts on one DuckDB connection. Session (engine/engine.h) states the contract.
 class Connection {
@@ -27,10 +29,12 @@ class Connection {
 
   void QueryText(std::string_view script, TextFormat format, TextSink& sink);
   void QueryArrow(std::string_view script, ArrowArrayStream& out);
+  void QueryToFile(std::string_view script, const OutputTarget& target);
   void Cancel() noexcept;
 
  private:
   void BeginScript();
+  StatementText RunAllButLast(std::string_view script);
 
   std::unique_ptr<duckdb::Connection> connection_;
   StatementState& state_;

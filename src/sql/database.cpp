@@ -2,30 +2,26 @@
 
 #include <unicode/locid.h>
 
-#include <cstdlib>
 #include <format>
-#include <random>
 #include <thread>
 
 #include "common/error.h"
+#include "common/local_file.h"
+#include "common/text.h"
 #include "duckdb/main/database.hpp"
+#include "duckdb/main/database_manager.hpp"
 #include "duckdb/main/secret/secret_manager.hpp"
 #include "sql/after_bind.h"
 #include "sql/array_functions.h"
+#include "sql/catalog/stored_tables.h"
 #include "sql/dialect/dialect.h"
+#include "sql/exports/export_function.h"
 #include "sql/model_time.h"
-#include "sql/rooted_file_system.h"
+#include "sql/rows/row_functions.h"
+#include "sql/store_file_system.h"
 
 namespace beacon {
 namespace {
-
-// A name that nobody can guess. DuckDB creates the folder when a query first spills, and removes it on closing.
-std::string NewSpillFolder() {
-  const char* temporary = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe): nothing here sets variables.
-  std::random_device random;
-  return JoinPath(temporary != nullptr && temporary[0] == '/' ? temporary : "/tmp",
-                  std::format("beacon-{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random()));
-}
 
 // ICU builds these tables on first use, which is a sixth of DuckDB's start-up. Another core can have them ready.
 void PrepareLocaleTables() {
@@ -35,7 +31,7 @@ void PrepareLocaleTables() {
 
 }  // namespace
 
-uint64_t ParseByteSize(const std::string& text) {
+uint64_t EngineOptions::ParseSize(const std::string& text) {
   duckdb::idx_t bytes = 0;
   if (!duckdb::StringUtil::TryParseFormattedBytes(text, bytes).empty() || bytes == 0) {
     throw Error("'{}' is not a size such as 512MB or 2GiB", text);
@@ -43,15 +39,15 @@ uint64_t ParseByteSize(const std::string& text) {
   return bytes;
 }
 
-Database::Database(std::shared_ptr<const LocalStore> store, std::optional<unsigned> threads,
-                   std::optional<uint64_t> memory_limit, const std::optional<std::string>& data_folder)
-    : store_(std::move(store)) {
+Database::Database(std::shared_ptr<const Store> store, const EngineOptions& options) : store_(std::move(store)) {
   const std::jthread preparation(PrepareLocaleTables);
   duckdb::DBConfig config;
-  if (threads) config.options.maximum_threads = *threads;
-  if (memory_limit) config.options.maximum_memory = *memory_limit;
-  config.options.temporary_directory = NewSpillFolder();
-  config.file_system = duckdb::make_uniq<RootedFileSystem>(store_, config.options.temporary_directory);
+  if (options.threads) config.options.maximum_threads = *options.threads;
+  if (options.memory_limit) config.options.maximum_memory = *options.memory_limit;
+  // DuckDB creates the folder when a query first spills, and removes it on closing.
+  config.options.temporary_directory = JoinPath(TemporaryFolder(), "beacon-" + RandomName());
+  config.file_system =
+      MakeStoreFileSystem(store_->IsRemote("") ? "" : store_->Resolve(""), config.options.temporary_directory);
   for (const char* setting :
        {"autoload_known_extensions", "autoinstall_known_extensions", "enable_external_file_cache"}) {
     config.SetOptionByName(setting, duckdb::Value::BOOLEAN(false));
@@ -69,8 +65,44 @@ Database::Database(std::shared_ptr<const LocalStore> store, std::optional<unsign
   duckdb::ExtensionLoader loader(database, "beacon");
   RegisterDialect(loader);
   RegisterModelTime(loader);
-  RegisterArrayFunctions(loader, data_folder);
+  RegisterArrayFunctions(loader, options.data_dir);
+  RegisterRowFunctions(loader);
+  RegisterExports(loader);
+  RegisterStoredTables(loader);
   RegisterAfterBind(database.config);
+  AttachCatalog(options);
+}
+
+void Database::AttachCatalog(const EngineOptions& options) {
+  duckdb::Connection connection(*instance_);
+  const auto run = [&](const std::string& sql) {
+    if (const auto result = connection.Query(sql); result->HasError())
+      throw Error("cannot open the catalog: {}", result->GetErrorObject().RawMessage());
+  };
+  // The storage version is pinned, so that a newer DuckDB does not change the stored format unasked.
+  const auto create = [&](const std::string& path) {
+    run(std::format("ATTACH {} AS {} (STORAGE_VERSION 'v1.5.0')", Quoted(path, '\''), kCatalog));
+    run(std::format("CREATE SCHEMA {}.{}", kCatalog, kSchema));
+  };
+  std::optional<std::string> stored;
+  if (options.data_dir) {
+    stored = catalog_folder_.emplace(*options.data_dir, options.only_reads_catalog)
+                 .FindOrCreate([&](const std::string& path) {
+                   create(path);
+                   run(std::format("CHECKPOINT {}", kCatalog));
+                   run(std::format("DETACH {}", kCatalog));
+                 });
+  }
+  if (stored) {
+    run(std::format("ATTACH {} AS {} (READ_ONLY {})", Quoted(*stored, '\''), kCatalog, options.only_reads_catalog));
+  } else {
+    create(":memory:");
+  }
+  // A table that went to DuckDB's own catalog would be gone at the end.
+  duckdb::ClientContext& context = *connection.context;
+  context.RunFunctionInTransaction(
+      [&] { duckdb::DatabaseManager::Get(context).SetDefaultDatabase(context, kCatalog); });
+  run("DETACH memory");
 }
 
 Database::~Database() = default;

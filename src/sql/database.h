@@ -5,7 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "storage/local_store.h"
+#include "storage/catalog_folder.h"
+#include "storage/store.h"
 
 namespace duckdb {
 class DuckDB;
@@ -13,23 +14,40 @@ class DuckDB;
 
 namespace beacon {
 
-// The bytes in a size such as "512MB" or "2GiB".
-uint64_t ParseByteSize(const std::string& text);
+struct EngineOptions {
+  static constexpr unsigned kMostThreads = 1024;
 
-// An in-memory DuckDB instance with our functions, types and settings. Thread-safe.
+  // The bytes in a size such as "512MB" or "2GiB".
+  static uint64_t ParseSize(const std::string& text);
+
+  std::string root = ".";                // Where relative paths start.
+  std::optional<unsigned> threads;       // By default, every core.
+  std::optional<uint64_t> memory_limit;  // In bytes. By default, 80% of the machine's memory.
+  // For the catalog and the index of files. Without it, tables are in memory and the index is in the user's cache
+  // folder.
+  std::optional<std::string> data_dir;
+  bool only_reads_catalog = false;  // Several such processes can share a catalog.
+};
+
+// A DuckDB instance with our functions, types, settings and catalog. Thread-safe.
 class Database {
  public:
-  Database(std::shared_ptr<const LocalStore> store, std::optional<unsigned> threads,
-           std::optional<uint64_t> memory_limit, const std::optional<std::string>& data_folder);
+  static constexpr const char* kCatalog = "beacon";
+  static constexpr const char* kSchema = "public";
+
+  Database(std::shared_ptr<const Store> store, const EngineOptions& options);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
   ~Database();
 
   duckdb::DuckDB& instance() const { return *instance_; }
-  const std::shared_ptr<const LocalStore>& store() const { return store_; }
+  const std::shared_ptr<const Store>& store() const { return store_; }
 
  private:
-  std::shared_ptr<const LocalStore> store_;
+  void AttachCatalog(const EngineOptions& options);
+
+  std::shared_ptr<const Store> store_;
+  std::optional<CatalogFolder> catalog_folder_;
   std::unique_ptr<duckdb::DuckDB> instance_;
 };
 

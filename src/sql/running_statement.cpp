@@ -7,11 +7,13 @@
 #include "duckdb/parallel/task_scheduler.hpp"
 #include "duckdb/parser/sql_statement.hpp"
 #include "duckdb/storage/buffer_manager.hpp"
+#include "sql/catalog/stored_tables.h"
 #include "sql/error_message.h"
 #include "sql/names/case_marks.h"
 #include "sql/names/exact_names.h"
 #include "sql/output/collector.h"
 #include "sql/statement_state.h"
+#include "sql/statements/statements.h"
 
 namespace beacon {
 namespace {
@@ -51,17 +53,22 @@ std::unique_ptr<Encoder> DropRows(duckdb::ClientContext& /*context*/, const Resu
 }  // namespace
 
 RunningStatement::RunningStatement(duckdb::shared_ptr<duckdb::ClientContext> context, StatementText text,
-                                   Observer observer, const EncoderFactory& make_encoder)
+                                   Observer observer, const EncoderFactory& make_encoder, const OutputTarget* target)
     : context_(std::move(context)),
       state_(StatementState::Of(*context_)),
       text_(std::move(text)),
       observer_(std::move(observer)),
       queue_(std::make_shared<PieceQueue>(OutputBudget(*context_))) {
   state_.running = true;
+  state_.writes.Discard();  // DuckDB may have tidied up after a failed COPY since.
+  state_.text = text_.Original();
   try {
     // PIVOT and some pragmas expand to several statements, of which the last gives the result.
-    for (auto parts = context_->ParseStatements(text_.sql()); auto& part : parts) {
+    Statements parts = ParseStatement(*context_, text_);
+    if (target != nullptr && !parts.empty()) RedirectTo(*target, parts.back());
+    for (auto& part : parts) {
       while (pending_) Step();
+      ResolveStoredTables(*context_, *part);
       Start(*part, &part == &parts.back() ? make_encoder : nullptr);
     }
   } catch (const std::exception& error) {
@@ -119,6 +126,7 @@ void RunningStatement::Step() {
   if (progress == PendingExecutionResult::EXECUTION_FINISHED) {
     const auto result = std::exchange(pending_, nullptr)->Execute();
     if (result->HasError()) result->ThrowError();
+    state_.writes.Publish();
     return;
   }
   if (observer_.on_progress) observer_.on_progress(context_->GetQueryProgress().GetPercentage() / 100);
@@ -164,6 +172,7 @@ void RunningStatement::Fail(const std::exception& cause) {
   End();
   DeliverNotices();
   if (state_.cancelled) throw Cancelled();
+  if (const auto* own = dynamic_cast<const Error*>(&cause)) throw Error("{}", own->what());
   throw Error("{}", ErrorMessage(duckdb::ErrorData(cause), text_));
 }
 

@@ -7,6 +7,7 @@
 #include "sql/dialect/script.h"
 #include "sql/observer.h"
 #include "sql/output/encoder.h"
+#include "sql/output/output_target.h"
 #include "sql/output/piece_queue.h"
 
 namespace beacon {
@@ -16,9 +17,9 @@ class StatementState;
 // One statement, from parsing to its last row. Throws only Error. A connection runs one at a time.
 class RunningStatement {
  public:
-  // Parses, binds and starts the statement. Without `make_encoder`, its rows are dropped.
+  // Parses, binds and starts the statement. Without `make_encoder`, its rows are dropped, or go to `target`.
   RunningStatement(duckdb::shared_ptr<duckdb::ClientContext> context, StatementText text, Observer observer,
-                   const EncoderFactory& make_encoder);
+                   const EncoderFactory& make_encoder, const OutputTarget* target = nullptr);
   RunningStatement(const RunningStatement&) = delete;
   RunningStatement& operator=(const RunningStatement&) = delete;
 

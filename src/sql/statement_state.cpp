@@ -15,9 +15,13 @@ StatementState& StatementState::Attach(duckdb::ClientContext& context, std::shar
   return *context.registered_state->GetOrCreate<StatementState>(kStateKey, std::move(store));
 }
 
+StatementState* StatementState::Find(duckdb::ClientContext& context) {
+  return context.registered_state->Get<StatementState>(kStateKey).get();
+}
+
 StatementState& StatementState::Of(duckdb::ClientContext& context) {
-  const auto state = context.registered_state->Get<StatementState>(kStateKey);
-  if (!state) throw duckdb::InvalidInputException("this function can only be used in a session");
+  StatementState* state = Find(context);
+  if (state == nullptr) throw duckdb::InvalidInputException("this function can only be used in a session");
   return *state;
 }
 
@@ -48,6 +52,8 @@ void StatementState::ClaimPipe(const std::string& path) {
 void StatementState::EndStatement() {
   running = false;
   collections.clear();
+  row_tables.clear();
+  writes.Discard();
   spellings = {};
   result_quotes_names = false;
   const std::scoped_lock lock(mutex_);

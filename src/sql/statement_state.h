@@ -11,17 +11,20 @@
 #include "duckdb/main/client_context.hpp"
 #include "duckdb/main/client_context_state.hpp"
 #include "sql/names/spellings.h"
-#include "storage/store.h"
+#include "storage/staged_writes.h"
 
 namespace beacon {
 
 class Collection;
+class RowTable;
 
 // What the table functions of one connection share with the session that runs its statements.
 class StatementState : public duckdb::ClientContextState {
  public:
   static StatementState& Attach(duckdb::ClientContext& context, std::shared_ptr<const Store> store);
   static StatementState& Of(duckdb::ClientContext& context);
+  // Null for a connection that is not a session's.
+  static StatementState* Find(duckdb::ClientContext& context);
 
   explicit StatementState(std::shared_ptr<const Store> store) : store_(std::move(store)) {}
 
@@ -48,6 +51,12 @@ class StatementState : public duckdb::ClientContextState {
   // What the statement has listed and opened, by a key of the reader and its arguments. One statement binds several
   // times, and each time must see the same files. Emptied when the statement ends.
   std::map<std::string, std::shared_ptr<const Collection>> collections;
+  std::map<std::string, std::shared_ptr<const RowTable>> row_tables;
+
+  StagedWrites writes;
+
+  // As the user wrote it.
+  std::string text;
 
   // The column names and aliases that the statement has met so far.
   Spellings spellings;

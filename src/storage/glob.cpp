@@ -58,7 +58,13 @@ class Walk {
     for (const std::string_view part : Split(pattern, "/")) {
       if (part != "**" || parts_.empty() || parts_.back() != "**") parts_.emplace_back(part);
     }
-    if (!parts_.empty() && parts_.back() == "**") parts_.pop_back();
+    if (!parts_.empty() && parts_.back() == "**") {
+      if (finder_.accepts_file) {
+        parts_.pop_back();
+      } else {
+        parts_.emplace_back("*");
+      }
+    }
     Run({.path = pattern.starts_with('/') ? "/" : "", .is_folder = true});
   }
 
@@ -80,6 +86,7 @@ class Walk {
   // `entry` has matched all parts before `part`.
   void Match(FileInfo entry, size_t part, Finds& finds) const {
     if (entry.is_folder) {
+      if (part == parts_.size() && !finder_.accepts_file) return;
       finds.steps.push_back({std::move(entry), part});
     } else if (part == parts_.size()) {
       finds.files.push_back(std::move(entry));

@@ -22,6 +22,7 @@ struct FolderDatasets {
 struct DatasetFinder {
   std::string description;  // For messages: "netcdf files (.nc, .nc4)".
   // Asked of each file below a folder; a file that a path or a pattern names is taken unasked.
+  // Without it, a folder stands for nothing.
   std::function<bool(const FileInfo&)> accepts_file;
   // Called between listings, and may throw to stop.
   std::function<void()> check_cancelled;

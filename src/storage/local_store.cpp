@@ -12,12 +12,12 @@
 #include <system_error>
 
 #include "common/checked.h"
+#include "common/local_file.h"
 #include "common/text.h"
+#include "storage/local_draft.h"
 
 namespace beacon {
 namespace {
-
-std::string LastError() { return std::generic_category().message(errno); }
 
 bool IsAbsent() { return errno == ENOENT || errno == ENOTDIR; }
 
@@ -31,6 +31,7 @@ FileInfo Describe(std::string path, const struct stat& status) {
           .size = static_cast<uint64_t>(status.st_size),
           .modified_ns = Nanoseconds(status.st_mtim),
           .is_folder = S_ISDIR(status.st_mode),
+          .is_stream = S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode) || S_ISSOCK(status.st_mode),
           .identity = {status.st_dev, status.st_ino},
           .changed_ns = Nanoseconds(status.st_ctim)};
 }
@@ -167,6 +168,18 @@ std::vector<FileInfo> LocalStore::List(const std::string& folder, const Parallel
 
 std::shared_ptr<File> LocalStore::Open(const FileInfo& info) const {
   return std::make_shared<LocalFile>(info, Resolve(info.path));
+}
+
+std::unique_ptr<Draft> LocalStore::Create(const std::string& path) const {
+  std::error_code error;
+  // Writing to a link replaces the file that it leads to.
+  const auto target = std::filesystem::weakly_canonical(Resolve(path.substr(0, path.find_last_not_of('/') + 1)), error);
+  if (error) throw Error("{}: cannot be written: {}", path, error.message());
+  return std::make_unique<LocalDraft>(path, target);
+}
+
+void LocalStore::Remove(const std::string& path) const {
+  if (unlink(Resolve(path).c_str()) != 0 && !IsAbsent()) throw Error("{}: cannot be removed: {}", path, LastError());
 }
 
 }  // namespace beacon

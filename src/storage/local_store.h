@@ -16,6 +16,8 @@ class LocalStore final : public Store {
   std::vector<FileInfo> List(const std::string& folder, const ParallelFor& parallel) const override;
   using Store::List;
   std::shared_ptr<File> Open(const FileInfo& info) const override;
+  std::unique_ptr<Draft> Create(const std::string& path) const override;
+  void Remove(const std::string& path) const override;
   std::string Resolve(const std::string& path) const override;
 
  private:

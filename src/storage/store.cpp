@@ -20,6 +20,13 @@ std::string JoinPath(const std::string& folder, std::string_view name) {
   return path;
 }
 
+Buffer ReadWhole(const Store& store, const FileInfo& info, uint64_t limit) {
+  if (info.size > limit) throw Error("{} bytes of metadata are more than the limit of {} MiB", info.size, limit >> 20);
+  Buffer bytes;
+  store.Open(info)->Read(0, bytes.Reset(info.size));
+  return bytes;
+}
+
 std::string_view BaseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 }  // namespace beacon

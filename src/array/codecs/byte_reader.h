@@ -12,9 +12,6 @@ namespace beacon {
 
 static_assert(std::endian::native == std::endian::little, "the readers assume a little-endian machine");
 
-inline std::string_view AsText(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
-inline Bytes AsBytes(std::string_view text) { return {reinterpret_cast<const uint8_t*>(text.data()), text.size()}; }
-
 // The unsigned integer in at most 8 bytes.
 inline uint64_t LoadLittleEndian(Bytes bytes) {
   uint64_t value = 0;

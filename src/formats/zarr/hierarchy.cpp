@@ -23,9 +23,7 @@ constexpr std::array kEntryFiles{kNodeV3, kConsolidatedV2, kArrayV2, kGroupV2};
 constexpr uint64_t kMaxJsonBytes = 64 << 20;
 
 Json ReadJson(const Store& store, const FileInfo& file) {
-  if (file.size > kMaxJsonBytes) throw Error("{} bytes of metadata are more than the limit of 64 MiB", file.size);
-  Buffer text;
-  store.Open(file)->Read(0, text.Reset(file.size));
+  const Buffer text = ReadWhole(store, file, kMaxJsonBytes);
   Json json = Json::Parse(AsText(text.bytes()));
   if (!json.Is<Json::Members>()) throw Error("it is not a JSON object");
   return json;

@@ -20,7 +20,7 @@ constexpr uint64_t kMaxRangedChunks = 64 << 10;
 
 ValueRange RangeOfText(std::string_view text) {
   // Bytes that are not UTF-8 would sort otherwise once they are replaced.
-  if (text.size() > kMaxTextBytes || (!IsAscii(text) && ToValidUtf8(text) != text)) return {};
+  if (text.size() > kMaxTextBytes || !IsValidUtf8(text)) return {};
   return {.is_known = true, .has_values = true, .min_text = std::string(text), .max_text = std::string(text)};
 }
 

@@ -4,6 +4,7 @@
 #include "scan/analysis.h"
 #include "sql/arrays/arguments.h"
 #include "sql/arrays/bridge.h"
+#include "tables/row_format.h"
 
 namespace beacon {
 namespace {
@@ -36,6 +37,7 @@ unique_ptr<duckdb::FunctionData> BindDatasets(ClientContext& context, duckdb::Ta
            LogicalType::BOOLEAN, LogicalType::BIGINT,  LogicalType::TIMESTAMP};
   auto binding = duckdb::make_uniq<ArchiveBinding>();
   binding->source = WithDuckDbErrors([&] { return SourceOfArchive(context, input); });
+  binding->source.is_also_listed = [](std::string_view path) { return RowFormatOfPath(path) != nullptr; };
   const duckdb::vector<duckdb::Value>& arguments = input.inputs;
   if (arguments.size() > 1 && !arguments[1].IsNull()) binding->offset = arguments[1].GetValue<uint64_t>();
   if (arguments.size() > 2 && !arguments[2].IsNull()) binding->limit = arguments[2].GetValue<uint64_t>();
@@ -59,7 +61,8 @@ void ReadDatasets(ClientContext& /*context*/, duckdb::TableFunctionInput& input,
   for (; row < STANDARD_VECTOR_SIZE && state.next < files.size() && state.next - binding.offset < binding.limit;
        ++row) {
     const FileInfo& file = files[state.next++];
-    const std::string_view format = binding.source.FormatOf(file).name;
+    const Format* of_arrays = FormatOfPath(file.path);
+    const std::string_view format = of_arrays != nullptr ? of_arrays->name : RowFormatOfPath(file.path)->name;
     FlatVector::GetData<duckdb::string_t>(output.data[0])[row] =
         duckdb::StringVector::AddString(output.data[0], IsAscii(file.path) ? file.path : ToValidUtf8(file.path));
     FlatVector::GetData<duckdb::string_t>(output.data[1])[row] = {format.data(), static_cast<uint32_t>(format.size())};

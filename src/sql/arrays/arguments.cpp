@@ -6,7 +6,7 @@
 
 #include "common/text.h"
 #include "sql/arrays/bridge.h"
-#include "sql/names/case_marks.h"
+#include "sql/reader_options.h"
 #include "sql/statement_state.h"
 
 namespace beacon {
@@ -21,47 +21,16 @@ struct ReaderInfo final : duckdb::TableFunctionInfo {
   const Format& format;
 };
 
-std::vector<std::string> Strings(const Value& argument, std::string_view what) {
-  const bool is_list = argument.type().id() == duckdb::LogicalTypeId::LIST && !argument.IsNull();
-  std::vector<std::string> strings;
-  for (const Value& value : is_list ? duckdb::ListValue::GetChildren(argument) : duckdb::vector<Value>{argument}) {
-    if (value.IsNull() || value.type().id() != duckdb::LogicalTypeId::VARCHAR) {
-      throw Error("{} must be a string or a list of strings, not {}", what, argument.ToSQLString());
-    }
-    strings.push_back(duckdb::StringValue::Get(value));
+std::map<std::string, ValueType> PartitionTypes(duckdb::ClientContext& context,
+                                                const duckdb::TableFunctionBindInput& input) {
+  std::map<std::string, ValueType> types;
+  for (const auto& [name, text] : TextsByName(input, "hive_types")) {
+    const LogicalType type = duckdb::TransformStringToLogicalType(text, context);
+    if (!type.IsIntegral() && type != LogicalType::VARCHAR)
+      throw Error("the partition column '{}' must be an integer or VARCHAR", name);
+    types[name] = type.IsIntegral() ? ValueType::kInt64 : ValueType::kText;
   }
-  return strings;
-}
-
-// NULL stands for an option that is not given.
-const Value* Option(const duckdb::TableFunctionBindInput& input, const std::string& name) {
-  const auto found = input.named_parameters.find(name);
-  return found == input.named_parameters.end() || found->second.IsNull() ? nullptr : &found->second;
-}
-
-std::map<std::string, std::string> UnitsOf(const Value& argument) {
-  std::map<std::string, std::string> units;
-  const auto add = [&](const std::string& variable, const Value& unit) {
-    units[WithoutMarks(variable)] = Strings(unit.DefaultCastAs(LogicalType::VARCHAR), "a unit").at(0);
-  };
-  if (argument.type().id() == duckdb::LogicalTypeId::STRUCT) {
-    const auto& values = duckdb::StructValue::GetChildren(argument);
-    for (size_t i = 0; i < values.size(); ++i) add(duckdb::StructType::GetChildName(argument.type(), i), values[i]);
-  } else if (argument.type().id() == duckdb::LogicalTypeId::MAP) {
-    for (const Value& entry : duckdb::MapValue::GetChildren(argument)) {
-      add(duckdb::StructValue::GetChildren(entry)[0].ToString(), duckdb::StructValue::GetChildren(entry)[1]);
-    }
-  } else {
-    throw Error("units must be like {{'temp': 'degC'}}, not {}", argument.ToSQLString());
-  }
-  return units;
-}
-
-bool SkipsUnreadable(const duckdb::TableFunctionBindInput& input) {
-  const Value* option = Option(input, "on_error");
-  const std::string choice = option != nullptr ? AsciiLower(option->ToString()) : "error";
-  if (choice != "skip" && choice != "error") throw Error("on_error must be 'error' or 'skip', not '{}'", choice);
-  return choice == "skip";
+  return types;
 }
 
 TableOptions TableOptionsOf(const duckdb::TableFunctionBindInput& input) {
@@ -75,7 +44,7 @@ TableOptions TableOptionsOf(const duckdb::TableFunctionBindInput& input) {
   if (const Value* decode = Option(input, "decode")) options.decoding.decode = decode->GetValue<bool>();
   if (const Value* valid_range = Option(input, "valid_range"))
     options.decoding.valid_range = valid_range->GetValue<bool>();
-  if (const Value* units = Option(input, "units")) options.units = UnitsOf(*units);
+  options.units = TextsByName(input, "units");
   if (!options.units.empty() && !options.decoding.decode)
     throw Error("stored values cannot be converted: pass units or decode => false, not both");
   return options;
@@ -93,21 +62,14 @@ bool UsesNetcdfC(const Format& format, const duckdb::TableFunctionBindInput& inp
   return !setting.GetValue<bool>();
 }
 
-std::string KeyOf(const Format& format, const duckdb::TableFunctionBindInput& input) {
-  std::string key(format.name);
-  for (const Value& argument : input.inputs) key += ", " + argument.ToSQLString();
-  const std::map<std::string, Value> options(input.named_parameters.begin(), input.named_parameters.end());
-  for (const auto& [name, value] : options) key += std::format(", {} => {}", name, value.ToSQLString());
-  return key;
-}
-
 }  // namespace
 
 duckdb::TableFunctionSet WithReaderArguments(duckdb::TableFunction function, const Format& format) {
   function.function_info = duckdb::make_shared_ptr<ReaderInfo>(format);
-  function.named_parameters = {{"dimensions", LogicalType::ANY}, {"read_dimensions", LogicalType::ANY},
-                               {"decode", LogicalType::BOOLEAN}, {"on_error", LogicalType::VARCHAR},
-                               {"units", LogicalType::ANY},      {"valid_range", LogicalType::BOOLEAN}};
+  function.named_parameters = {{"dimensions", LogicalType::ANY},     {"read_dimensions", LogicalType::ANY},
+                               {"decode", LogicalType::BOOLEAN},     {"on_error", LogicalType::VARCHAR},
+                               {"units", LogicalType::ANY},          {"hive_types", LogicalType::ANY},
+                               {"valid_range", LogicalType::BOOLEAN}};
   if (!format.own_reader_variable.empty()) function.named_parameters["use_rust_reader"] = LogicalType::BOOLEAN;
   duckdb::TableFunctionSet set(function.name);
   for (size_t count = 1; count <= 2; ++count) {
@@ -143,13 +105,14 @@ duckdb::TableFunctionSet WithOptionalArguments(duckdb::TableFunction function) {
 
 BoundCollection BindCollection(duckdb::ClientContext& context, const duckdb::TableFunctionBindInput& input) {
   const Format& format = input.info->Cast<ReaderInfo>().format;
-  std::string key = KeyOf(format, input);
+  std::string key = KeyOf(format.name, input);
   auto& collections = StatementState::Of(context).collections;
   if (!collections.contains(key)) {
     Source source = SourceOfPaths(context, input.inputs[0]);
     source.format = &format;
     source.options = TableOptionsOf(input);
     source.uses_netcdf_c = UsesNetcdfC(format, input);
+    source.partition_types = PartitionTypes(context, input);
     source.skips_unreadable = SkipsUnreadable(input);
     ContextRuntime runtime(context);
     collections.emplace(key, std::make_shared<const Collection>(std::move(source), runtime));

@@ -7,6 +7,8 @@
 #include "scan/grid_list.h"
 #include "sql/arrays/arguments.h"
 #include "sql/arrays/bridge.h"
+#include "sql/known_rows.h"
+#include "sql/output/arrow_type_name.h"
 
 namespace beacon {
 namespace {
@@ -16,46 +18,13 @@ using duckdb::LogicalType;
 using duckdb::unique_ptr;
 using duckdb::Value;
 
-// Rows that are known once the function is bound.
-struct KnownRows final : duckdb::TableFunctionData {
-  unique_ptr<FunctionData> Copy() const override {
-    auto copy = duckdb::make_uniq<KnownRows>();
-    copy->rows = rows;
-    return copy;
-  }
-  bool SupportStatementCache() const override { return false; }
-
-  std::vector<std::vector<Value>> rows;
-};
-
-struct ListingPosition final : duckdb::GlobalTableFunctionState {
-  size_t next_row = 0;
-};
-
-unique_ptr<duckdb::GlobalTableFunctionState> StartListing(ClientContext& /*context*/,
-                                                          duckdb::TableFunctionInitInput& /*input*/) {
-  return duckdb::make_uniq<ListingPosition>();
-}
-
-void ReadListing(ClientContext& /*context*/, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
-  const auto& rows = input.bind_data->Cast<KnownRows>().rows;
-  size_t& next_row = input.global_state->Cast<ListingPosition>().next_row;
-  const size_t count = std::min<size_t>(rows.size() - next_row, STANDARD_VECTOR_SIZE);
-  for (size_t i = 0; i < count; ++i, ++next_row) {
-    for (size_t column = 0; column < output.ColumnCount(); ++column) output.SetValue(column, i, rows[next_row][column]);
-  }
-  output.SetCardinality(count);
-}
-
 unique_ptr<duckdb::FunctionData> BindSchema(ClientContext& context, duckdb::TableFunctionBindInput& input,
                                             duckdb::vector<LogicalType>& types, duckdb::vector<std::string>& names) {
-  names = {"column_name", "data_type", "nullable"};
-  types = {LogicalType::VARCHAR, LogicalType::VARCHAR, LogicalType::BOOLEAN};
   const BoundCollection bound = WithDuckDbErrors([&] { return BindCollection(context, input); });
   WithDuckDbErrors([&] { bound.collection->CheckAllReadable(); });
-  auto listing = duckdb::make_uniq<KnownRows>();
+  auto listing = KnownRows::OfSchema(types, names);
   for (const Column& column : bound.collection->columns()) {
-    if (!column.is_hidden) listing->rows.push_back({column.name, ArrowTypeName(column.type), Value::BOOLEAN(true)});
+    if (!column.is_hidden) listing->AddColumn(column.name, ArrowTypeName(ToLogicalType(column.type)));
   }
   return listing;
 }
@@ -108,16 +77,13 @@ unique_ptr<duckdb::FunctionData> BindIndex(ClientContext& context, duckdb::Table
 }  // namespace
 
 duckdb::TableFunctionSet SchemaFunction(const Format& format) {
-  return WithReaderArguments({std::format("read_{}_schema", format.name), {}, ReadListing, BindSchema, StartListing},
-                             format);
+  return WithReaderArguments(KnownRows::Function(std::format("read_{}_schema", format.name), {}, BindSchema), format);
 }
 
-duckdb::TableFunction ListGridsFunction() {
-  return {"list_grids", {LogicalType::ANY}, ReadListing, BindGrids, StartListing};
-}
+duckdb::TableFunction ListGridsFunction() { return KnownRows::Function("list_grids", {LogicalType::ANY}, BindGrids); }
 
 duckdb::TableFunctionSet FileIndexFunction() {
-  return WithOptionalArguments({"file_index", {LogicalType::ANY}, ReadListing, BindIndex, StartListing});
+  return WithOptionalArguments(KnownRows::Function("file_index", {LogicalType::ANY}, BindIndex));
 }
 
 }  // namespace beacon

@@ -12,41 +12,6 @@
 namespace beacon {
 namespace {
 
-using duckdb::SimplifiedTokenType;
-
-struct Token {
-  size_t start = 0;
-  size_t end = 0;    // Of a word or name.
-  std::string word;  // A keyword or bare name in lower case, or the first character of anything else.
-  std::string name;  // A keyword or name as it is spelled, without quotes.
-};
-
-bool IsNameCharacter(char c) {
-  const auto byte = static_cast<unsigned char>(c);
-  return byte >= 0x80 || std::isalnum(byte) != 0 || c == '_' || c == '$';
-}
-
-Token ReadToken(const std::string& script, const duckdb::SimplifiedToken& found) {
-  Token token{.start = found.start, .end = found.start, .word = script.substr(found.start, 1)};
-  if (found.type != SimplifiedTokenType::SIMPLIFIED_TOKEN_IDENTIFIER &&
-      found.type != SimplifiedTokenType::SIMPLIFIED_TOKEN_KEYWORD) {
-    return token;
-  }
-  if (token.word == "\"") {
-    token.end = std::min(script.find('"', token.start + 1), script.size());
-    token.name = script.substr(token.start + 1, token.end - token.start - 1);
-    return token;
-  }
-  while (token.end < script.size() && IsNameCharacter(script[token.end])) ++token.end;
-  token.name = script.substr(token.start, token.end - token.start);
-  token.word = AsciiLower(token.name);
-  return token;
-}
-
-bool IsOneOf(const Token& token, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, token.word) != words.end();
-}
-
 // DuckDB reserves DEFAULT, but it is the name of the original's default table.
 bool IsDefaultTable(std::span<const Token> tokens, size_t i) {
   if (tokens[i].word != "default" || i == 0) return false;
@@ -56,20 +21,20 @@ bool IsDefaultTable(std::span<const Token> tokens, size_t i) {
     int depth = 0;
     for (size_t before = i; before-- > 0 && depth >= 0;) {
       depth += static_cast<int>(tokens[before].word == ")") - static_cast<int>(tokens[before].word == "(");
-      if (depth == 0 && IsOneOf(tokens[before], {"from", "select", "set", "values"}))
+      if (depth == 0 && tokens[before].IsOneOf({"from", "select", "set", "values"}))
         return tokens[before].word == "from";
     }
     return false;
   }
-  return IsOneOf(tokens[i - 1],
-                 {"join", "table", "view", "into", "update", "exists", "describe", "summarize", "copy", "truncate"});
+  return tokens[i - 1].IsOneOf(
+      {"join", "table", "view", "into", "update", "exists", "describe", "summarize", "copy", "truncate"});
 }
 
 // Whether `tokens[i]` opens the columns of EXCLUDE or CREATE TABLE.
 bool OpensColumnList(std::span<const Token> tokens, size_t i) {
   if (tokens[i].word != "(" || i < 2) return false;
   if (tokens[i - 1].word == "exclude") return true;
-  return tokens[0].word == "create" && IsOneOf(tokens[i - 2], {"table", "exists"});
+  return tokens[0].word == "create" && tokens[i - 2].IsOneOf({"table", "exists"});
 }
 
 // The parser refuses `T` and `t` in one such list as a repeated name, before any binding could tell them apart.
@@ -79,8 +44,8 @@ size_t MarkColumnList(std::span<const Token> tokens, size_t open, StatementText&
   std::vector<std::string> names;
   size_t i = open + 1;
   for (int depth = 0; i + 1 < tokens.size() && depth >= 0; ++i) {
-    if (depth == 0 && IsOneOf(tokens[i - 1], {"(", ",", "."}) && tokens[i + 1].word != "." &&
-        !IsOneOf(tokens[i], {"check", "constraint", "foreign", "unique"})) {
+    if (depth == 0 && tokens[i - 1].IsOneOf({"(", ",", "."}) && tokens[i + 1].word != "." &&
+        !tokens[i].IsOneOf({"check", "constraint", "foreign", "unique"})) {
       positions.push_back(tokens[i].end);
       names.push_back(tokens[i].name);
     }
@@ -120,7 +85,7 @@ bool AdaptAnalyzeFiles(std::span<const Token> tokens, size_t end, StatementText&
 }
 
 StatementText Adapt(const std::shared_ptr<const std::string>& script, std::span<const Token> tokens, size_t end) {
-  StatementText text(script, tokens.front().start, end);
+  StatementText text(script, tokens.front().start, end, {tokens.begin(), tokens.end()});
   if (AdaptAnalyzeFiles(tokens, end, text)) return text;
   for (size_t i = 0; i < tokens.size(); ++i) {
     if (IsDefaultTable(tokens, i)) {
@@ -145,6 +110,22 @@ void StatementText::Insert(size_t script_position, std::string_view text) {
   inserted_ += text.size();
 }
 
+std::string StatementText::Original() const {
+  return std::string(Trim(std::string_view(*script_).substr(start_, end_ - start_)));
+}
+
+size_t StatementText::SqlPosition(size_t script_position) const {
+  size_t position = script_position - start_;
+  for (const Insertion& insertion : insertions_) position += insertion.sql_position <= position ? insertion.size : 0;
+  return position;
+}
+
+void StatementText::Overwrite(size_t script_start, size_t script_end, std::string_view text) {
+  const size_t start = SqlPosition(script_start);
+  const size_t size = SqlPosition(script_end) - start;
+  sql_.replace(start, size, std::format("{:<{}}", text, size));
+}
+
 size_t StatementText::ScriptPosition(size_t sql_position) const {
   size_t position = start_ + sql_position;
   for (const Insertion& insertion : insertions_) {
@@ -156,7 +137,7 @@ size_t StatementText::ScriptPosition(size_t sql_position) const {
 
 std::vector<StatementText> SplitScript(std::string_view script) {
   if (script.find('\0') != std::string_view::npos) throw Error("the SQL contains a NUL character");
-  if (!IsAscii(script) && ToValidUtf8(script) != script) throw Error("the SQL is not valid UTF-8");
+  if (!IsValidUtf8(script)) throw Error("the SQL is not valid UTF-8");
   std::string plain(script);
   // The parser does the same, and its positions refer to the result.
   if (std::string respaced; duckdb::Parser::StripUnicodeSpaces(plain, respaced)) plain = std::move(respaced);
@@ -165,10 +146,9 @@ std::vector<StatementText> SplitScript(std::string_view script) {
   std::vector<StatementText> statements;
   std::vector<Token> tokens;
   size_t start = 0;
-  for (const duckdb::SimplifiedToken& found : duckdb::Parser::Tokenize(*text)) {
-    if (found.type == SimplifiedTokenType::SIMPLIFIED_TOKEN_COMMENT) continue;
-    if (found.type != SimplifiedTokenType::SIMPLIFIED_TOKEN_OPERATOR || (*text)[found.start] != ';') {
-      tokens.push_back(ReadToken(*text, found));
+  for (Token& found : Tokenize(*text)) {
+    if (found.word != ";") {
+      tokens.push_back(std::move(found));
       continue;
     }
     if (!tokens.empty()) statements.push_back(Adapt(text, tokens, found.start));

@@ -1,3 +1,3 @@
 beacon_import(netcdf)
 beacon_import(hdf5)
-beacon_module(netcdf_c ext::netcdf ext::hdf5)
+beacon_module(netcdf_c beacon_formats ext::netcdf ext::hdf5)

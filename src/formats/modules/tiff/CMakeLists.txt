@@ -1,6 +1,6 @@
 foreach(name tiff geotiff proj)
   beacon_import(${name})
 endforeach()
-beacon_module(tiff ext::tiff)
+beacon_module(tiff beacon_formats ext::tiff)
 add_subdirectory(crs)
 add_dependencies(beacon_tiff beacon_tiff_crs)

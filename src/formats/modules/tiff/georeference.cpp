@@ -1,6 +1,5 @@
 #include "formats/modules/tiff/georeference.h"
 
-#include <dlfcn.h>
 #include <geokeys.h>
 #include <geovalues.h>
 #include <xtiffio.h>
@@ -10,7 +9,7 @@
 #include <optional>
 
 #include "common/error.h"
-#include "formats/module_path.h"
+#include "common/module.h"
 
 namespace beacon::tiff {
 namespace {
@@ -79,12 +78,7 @@ Georeference::Georeference(const Handle& handle)
 }
 
 std::shared_ptr<const Crs> FindCrs(const GeoKeys& keys) {
-  static const auto find = [] {
-    void* module = dlopen(ModulePath("tiff_crs").c_str(), RTLD_NOW | RTLD_LOCAL);
-    void* function = module != nullptr ? dlsym(module, "BeaconFindCrs") : nullptr;
-    if (function == nullptr) throw Error("cannot load PROJ: {}", dlerror());
-    return reinterpret_cast<decltype(&BeaconFindCrs)>(function);
-  }();
+  static auto* const find = ModuleFunction<decltype(BeaconFindCrs)>("tiff_crs", "BeaconFindCrs");
   std::shared_ptr<const Crs> crs;
   find(keys, crs);
   return crs;

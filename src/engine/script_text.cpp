@@ -1,0 +1,69 @@
+#include <algorithm>
+
+#include "common/text.h"
+#include "engine/engine.h"
+#include "sql/dialect/tokens.h"
+
+namespace beacon {
+namespace {
+
+bool HasWord(std::span<const Token> tokens, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(tokens, [&](const Token& token) { return token.IsOneOf(words); });
+}
+
+int DepthChange(const Token& token) {
+  return static_cast<int>(token.word == "(") - static_cast<int>(token.word == ")");
+}
+
+}  // namespace
+
+bool Session::IsComplete(const std::string& script) {
+  const std::vector<Token> tokens = Tokenize(script);
+  if (tokens.empty() || tokens.back().word != ";") return false;
+  // The tokens stop where a quote or a comment is left open.
+  const std::string_view rest = Trim(std::string_view(script).substr(tokens.back().start + 1));
+  return rest.empty() || rest.starts_with("--") || (rest.starts_with("/*") && rest.ends_with("*/"));
+}
+
+bool Session::MayChangeCatalog(const std::string& script) {
+  const std::vector<Token> tokens = Tokenize(script);
+  const Token* first = nullptr;
+  int depth = 0;
+  for (const Token& token : tokens) {
+    if (token.word == ";") {
+      first = nullptr;
+      continue;
+    }
+    if (first == nullptr) first = &token;
+    depth += DepthChange(token);
+    const bool is_query = first->IsOneOf({"select", "from", "with", "(", "values", "table", "describe", "show",
+                                          "summarize", "explain", "pivot", "unpivot", "set", "reset", "use", "copy"});
+    const bool is_analysis = first->word == "analyze" && first != &tokens.back() && first[1].word == "files";
+    if ((!is_query && !is_analysis) || (first->word == "copy" && depth == 0 && token.word == "from")) return true;
+  }
+  return HasWord(tokens, {"insert", "update", "delete", "merge", "create", "drop", "alter", "nextval"});
+}
+
+bool Session::HasCredentials(const std::string& script) {
+  const std::string lower = AsciiLower(script);
+  return std::ranges::any_of(std::array{"password", "secret", "token", "signature", "sig="},
+                             [&](const char* word) { return lower.find(word) != std::string::npos; });
+}
+
+std::vector<std::string> Session::SourcesOf(const std::string& script) {
+  const std::vector<Token> tokens = Tokenize(script);
+  std::vector<std::string> sources;
+  for (size_t i = 1; i < tokens.size(); ++i) {
+    if (!tokens[i - 1].IsOneOf({"from", "join"}) || (tokens[i].name.empty() && tokens[i].word != "'")) continue;
+    size_t last = i;
+    while (last + 2 < tokens.size() && tokens[last + 1].word == ".") last += 2;
+    if (last + 1 < tokens.size() && tokens[last + 1].word == "(") {
+      for (int depth = DepthChange(tokens[++last]); depth > 0 && last + 1 < tokens.size();)
+        depth += DepthChange(tokens[++last]);
+    }
+    sources.push_back(script.substr(tokens[i].start, tokens[last].limit - tokens[i].start));
+  }
+  return sources;
+}
+
+}  // namespace beacon

@@ -1,0 +1,77 @@
+#include "sql/exports/geoparquet.h"
+
+#include "duckdb/catalog/catalog.hpp"
+#include "duckdb/catalog/catalog_entry/copy_function_catalog_entry.hpp"
+#include "duckdb/catalog/catalog_entry/schema_catalog_entry.hpp"
+#include "export/odv_export.h"
+#include "sql/arrays/bridge.h"
+#include "sql/bound_expression.h"
+#include "sql/exports/export_file.h"
+#include "sql/names/case_marks.h"
+
+namespace beacon {
+namespace {
+
+using duckdb::LogicalType;
+
+void MakePoints(duckdb::DataChunk& arguments, duckdb::ExpressionState& /*state*/, duckdb::Vector& result) {
+  duckdb::BinaryExecutor::Execute<double, double, duckdb::string_t>(
+      arguments.data[0], arguments.data[1], result, arguments.size(), [&](double x, double y) {
+        // Well-known binary: little-endian, of type 1.
+        std::array<char, 5 + (2 * sizeof(double))> point{1, 1};
+        std::memcpy(&point[5], &x, sizeof(x));
+        std::memcpy(&point[5 + sizeof(x)], &y, sizeof(y));
+        return duckdb::StringVector::AddStringOrBlob(result, point.data(), point.size());
+      });
+}
+
+duckdb::vector<ExpressionPointer> WithPoints(duckdb::CopyToSelectInput& input) {
+  ExportRequest request{.options = input.options};
+  const bool names_columns = input.options.erase("longitude_column") + input.options.erase("latitude_column") > 0;
+  const auto is_geometry = [](const ExpressionPointer& column) {
+    return column->return_type.id() == duckdb::LogicalTypeId::GEOMETRY;
+  };
+  if (!names_columns && std::ranges::any_of(input.select_list, is_geometry)) return {};
+  for (const ExpressionPointer& column : input.select_list)
+    request.columns.push_back(DescribeForExport(WithoutMarks(column->GetName()), column->return_type, {}));
+
+  duckdb::vector<ExpressionPointer> coordinates;
+  for (const std::string role : {"longitude", "latitude"}) {
+    const std::vector<size_t> named = request.ColumnsOf(role + "_column");
+    const std::optional<size_t> column = named.empty() ? FindColumnOfRole(request.columns, role) : named[0];
+    if (!column)
+      throw Error(
+          "GeoParquet needs a geometry or a position: name its columns with LONGITUDE_COLUMN and LATITUDE_COLUMN");
+    coordinates.push_back(BindCast(input.context, input.select_list[*column]->Copy(), LogicalType::DOUBLE));
+  }
+  const LogicalType type = LogicalType::GEOMETRY("OGC:CRS84");
+  const duckdb::ScalarFunction function("point_of_position", {LogicalType::DOUBLE, LogicalType::DOUBLE}, type,
+                                        MakePoints);
+  input.select_list.push_back(
+      duckdb::make_uniq<duckdb::BoundFunctionExpression>(type, function, std::move(coordinates), nullptr));
+  input.select_list.back()->SetAlias("geometry");
+  return std::move(input.select_list);
+}
+
+}  // namespace
+
+void RegisterGeoParquet(duckdb::ExtensionLoader& loader) {
+  duckdb::DatabaseInstance& database = loader.GetDatabaseInstance();
+  const auto transaction = duckdb::CatalogTransaction::GetSystemTransaction(database);
+  auto& schema = duckdb::Catalog::GetSystemCatalog(database).GetSchema(transaction, DEFAULT_SCHEMA);
+  duckdb::CopyFunction function = schema.GetEntry(transaction, duckdb::CatalogType::COPY_FUNCTION_ENTRY, "parquet")
+                                      ->Cast<duckdb::CopyFunctionCatalogEntry>()
+                                      .function;
+  static const duckdb::copy_options_t parquet_options = function.copy_options;
+  function.name = "geoparquet";
+  function.copy_to_select = [](duckdb::CopyToSelectInput& input) {
+    return WithDuckDbErrors([&] { return WithPoints(input); });
+  };
+  function.copy_options = [](duckdb::ClientContext& context, duckdb::CopyOptionsInput& input) {
+    parquet_options(context, input);
+    input.options["longitude_column"] = input.options["latitude_column"] = duckdb::CopyOption(LogicalType::VARCHAR);
+  };
+  loader.RegisterFunction(std::move(function));
+}
+
+}  // namespace beacon

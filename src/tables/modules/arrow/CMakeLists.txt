@@ -1,0 +1,2 @@
+beacon_import(arrow)
+beacon_module(arrow beacon_tables ext::arrow)
