@@ -14,6 +14,10 @@ dependencies:
   - tensorstore=0.1.65
   - libnetcdf=4.10.1
   - pyarrow=23.0.0
+  - s3fs=2026.9.0
+  - boto3=1.43.65
+  - h5netcdf=1.8.1
+  - minio-server=2025.01.20.14.49.07
   - time=1
   - pip=26.2
   - pip:

@@ -122,11 +122,11 @@ def time_scans(repeat: int) -> None:
 def time_exports(repeat: int) -> None:
     (DATA / "out").mkdir(exist_ok=True)
     original = beacondb.connect(":memory:", datasets=str(DATA))
-    print_header("NetCDF export of 10M rows", "ms", "Beacon, as a command", "beacondb", "Lead")
+    print_header("NetCDF export of 10M rows", "ms, warm", "Beacon", "beacondb", "Lead")
     for title, text in ("6 columns", ""), ("with text", ', "Cruise"'):
         sql = f'SELECT time, "Longitude", "Latitude", depth, temp, psal{text} FROM read_parquet(\'rows/a.parquet\')'
         copy = f"COPY ({sql}) TO 'out/a.nc' STORED AS NETCDF"
-        ours = min(run_beacon(copy)[1] for _ in range(repeat))
+        ours = warm_seconds(copy, repeat)
         theirs = min(seconds_of(partial(original.sql(sql).to_netcdf, str(DATA / "out/b.nc"))) for _ in range(2))
         print_row(title, f"{ours * 1000:.0f}", f"{theirs * 1000:.0f}", f"{theirs / ours:.1f}x")
 

@@ -31,8 +31,13 @@ class Query:
     """`beacon query` over one root. Further arguments are command-line options: `query(sql, "--threads", 2)`."""
 
     def __init__(self, root, cache):
-        self.root = root
-        self.environment = os.environ | {
+        self.root = self.folder = root
+        # No test may use the credentials, the endpoints or the proxy of whoever runs it.
+        clouds = ("AWS_", "AZURE_", "GOOGLE_", "GCE_", "CLOUDSDK_", "STORAGE_EMULATOR", "BEACON_INSTANCE", "BEACON_S3")
+        own = {name: value for name, value in os.environ.items() if not name.startswith(clouds)}
+        self.environment = own | {
+            "HOME": str(cache),
+            "no_proxy": "127.0.0.1,localhost",
             "AWS_EC2_METADATA_DISABLED": "true",
             "XDG_CACHE_HOME": str(cache),
             "ASAN_OPTIONS": SANITIZER_OPTIONS,
@@ -41,7 +46,7 @@ class Query:
 
     def command(self, *arguments, **run_options):
         """Runs `beacon ARGUMENTS` in the root and checks nothing: the result has returncode, stdout and stderr."""
-        defaults = {"cwd": self.root, "env": self.environment, "timeout": TIMEOUT_SECONDS}
+        defaults = {"cwd": self.folder, "env": self.environment, "timeout": TIMEOUT_SECONDS}
         if "input" not in run_options:
             defaults["stdin"] = subprocess.DEVNULL
         return subprocess.run(

@@ -4,6 +4,8 @@ pytest.register_assert_rewrite("beacon_cli")
 
 from beacon_cli import Query  # noqa: E402
 
+pytest_plugins = ["stores"]
+
 
 @pytest.fixture
 def query(tmp_path, tmp_path_factory):

@@ -22,6 +22,8 @@ dependencies:
   - minio-server=2025.01.20.14.49.07
   - boto3=1.43
   - azure-storage-blob=12.31.0
+  - nginx=1.31.1
+  - cryptography=50
   - nodejs=22  # For Azurite.
   - go-nocgo=1.26  # For fake-gcs-server.
   - ruff=0.16.9

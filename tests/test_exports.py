@@ -57,7 +57,7 @@ def test_a_grid_comes_back_as_it_was(query, tmp_path, source, arrays, calendar):
 def test_rows_lie_along_one_dimension_in_order(query, tmp_path, arrays):
     count = 2_500_000
     sql = f"SELECT n, CASE WHEN n % 7 > 0 THEN n::INT END AS holes, n % 2 = 0 AS even FROM range({count}) t(n)"
-    query.succeed(sql, "-o", arrays)
+    query.succeed(sql, "-o", arrays, "--memory-limit", "150MB")
     copy, n = load(tmp_path / arrays), np.arange(count)
     np.testing.assert_array_equal(copy.n, n)
     np.testing.assert_array_equal(copy.holes, np.where(n % 7 > 0, n, np.nan))

@@ -42,12 +42,25 @@ PaddedArray::PaddedArray(std::shared_ptr<const Array> stored, Shape shape, size_
       stored_(std::move(stored)),
       fill_(std::move(fill)) {}
 
-void PaddedArray::Read(const Box& box, ReadContext& context, Block& out) const {
+Box PaddedArray::StoredPartOf(const Box& box) const {
   Box overlap = box;
   for (size_t axis = 0; stored_ && axis < box.extent.size(); ++axis) {
     const uint64_t end = std::max(stored_->shape()[axis], box.origin[axis]);
     overlap.extent[axis] = std::min(box.extent[axis], end - box.origin[axis]);
   }
+  return overlap;
+}
+
+void PaddedArray::Prefetch(std::span<const Box> boxes, ReadContext& context) const {
+  std::vector<Box> parts;
+  for (const Box& box : boxes) {
+    if (Box part = StoredPartOf(box); CellCount(part.extent) > 0) parts.push_back(std::move(part));
+  }
+  if (stored_) stored_->Prefetch(parts, context);
+}
+
+void PaddedArray::Read(const Box& box, ReadContext& context, Block& out) const {
+  const Box overlap = StoredPartOf(box);
   if (stored_ && overlap == box) {
     stored_->Read(box, context, out);
     return;

@@ -17,8 +17,11 @@ class PaddedArray final : public Array {
   PaddedArray(std::shared_ptr<const Array> stored, Shape shape, size_t element_size, std::string fill);
 
   void Read(const Box& box, ReadContext& context, Block& out) const override;
+  void Prefetch(std::span<const Box> boxes, ReadContext& context) const override;
 
  private:
+  Box StoredPartOf(const Box& box) const;
+
   std::shared_ptr<const Array> stored_;
   std::string fill_;
 };

@@ -44,6 +44,8 @@ class Runs {
     ReadRepeats(depth_, offset_, file, context, out);
   }
 
+  void AddRanges(std::vector<ByteRange>& ranges) const { AddRanges(depth_, offset_, ranges); }
+
  private:
   struct Repeat {
     uint64_t count;
@@ -51,6 +53,15 @@ class Runs {
     uint64_t item_span;  // From the first byte of one item to its last, gaps included.
     bool is_dense;       // Worth reading with its gaps.
   };
+
+  void AddRanges(size_t depth, uint64_t offset, std::vector<ByteRange>& ranges) const {
+    const Repeat repeat = depth > 0 ? repeats_[depth - 1] : Repeat{1, 0, run_, true};
+    if (repeat.is_dense) {
+      ranges.push_back({offset, ((repeat.count - 1) * repeat.stride) + repeat.item_span});
+      return;
+    }
+    for (uint64_t i = 0; i < repeat.count; ++i) AddRanges(depth - 1, offset + (i * repeat.stride), ranges);
+  }
 
   // These return the end of what they wrote.
   uint8_t* ReadRepeats(size_t depth, uint64_t offset, const std::shared_ptr<const File>& file, ReadContext& context,
@@ -134,6 +145,12 @@ void StridedArray::Read(const Box& box, ReadContext& context, Block& out) const 
   const MutableBytes elements = out.elements.Reset(CellCount(box.extent) * element_size());
   Runs(*this, layout_, box).Read(file_, context, elements.data());
   if (layout_.byte_order != std::endian::native) SwapBytes(elements, element_size());
+}
+
+void StridedArray::Prefetch(std::span<const Box> boxes, ReadContext& /*context*/) const {
+  std::vector<ByteRange> ranges;
+  for (const Box& box : boxes) Runs(*this, layout_, box).AddRanges(ranges);
+  file_->Prefetch(ranges);
 }
 
 }  // namespace beacon

@@ -26,6 +26,7 @@ class StridedArray final : public Array {
   StridedArray(std::shared_ptr<const File> file, Shape shape, size_t element_size, StridedLayout layout);
 
   void Read(const Box& box, ReadContext& context, Block& out) const override;
+  void Prefetch(std::span<const Box> boxes, ReadContext& context) const override;
 
  private:
   std::shared_ptr<const File> file_;

@@ -9,6 +9,7 @@
 #include "cli/query_command.h"
 #include "cli/shell.h"
 #include "common/text.h"
+#include "storage/url.h"
 
 namespace beacon {
 namespace {
@@ -26,6 +27,15 @@ struct QueryArguments {
   std::optional<std::string> dimensions;
 };
 
+std::string DefaultRoot() {
+  const char* is_in_bucket = std::getenv("BEACON_S3_DATASETS");
+  if (is_in_bucket == nullptr || (AsciiLower(is_in_bucket) != "true" && std::string_view(is_in_bucket) != "1"))
+    return ".";
+  const char* bucket = std::getenv("BEACON_S3_BUCKET");
+  if (bucket == nullptr || bucket[0] == 0) throw Error("BEACON_S3_DATASETS needs BEACON_S3_BUCKET");
+  return std::format("s3://{}", bucket);
+}
+
 void AddSharedOptions(CLI::App& command, QueryArguments& arguments) {
   const std::map<std::string, TextFormat> formats = {
       {"table", TextFormat::kDisplay}, {"csv", TextFormat::kCsv}, {"json", TextFormat::kJson}};
@@ -35,8 +45,8 @@ void AddSharedOptions(CLI::App& command, QueryArguments& arguments) {
   };
 
   command.add_option("--root", arguments.engine.root, "Where relative paths start (default: the working directory)")
-      ->check(CLI::ExistingDirectory)
-      ->option_text("DIR");
+      ->check([](const std::string& root) { return IsUrl(root) ? "" : CLI::ExistingDirectory(root); })
+      ->option_text("DIR|URL");
   command.add_option("--data-dir", arguments.engine.data_dir, "Where tables and the index of files are kept")
       ->option_text("DIR");
   command.add_option_function<std::string>("--format", set_format, "How results are printed (default: table)")
@@ -92,9 +102,8 @@ void Query(QueryArguments& arguments, const std::string& script, Console& consol
     return;
   }
   // Like any other file that a command names, it is relative to the working folder.
-  OutputTarget target{arguments.output->find("://") != std::string::npos
-                          ? *arguments.output
-                          : std::filesystem::absolute(*arguments.output).string()};
+  OutputTarget target{IsUrl(*arguments.output) ? *arguments.output
+                                               : std::filesystem::absolute(*arguments.output).string()};
   if (arguments.dimensions) target.options.emplace_back("dimensions", std::vector{*arguments.dimensions});
   const Interruption interruption(session);
   session.QueryToFile(script, target);
@@ -106,6 +115,7 @@ int Main(std::span<char*> words) {
   std::string script;
   CLI::App app("Beacon: SQL over scientific files.", "beacon");
   try {
+    arguments.engine.root = DefaultRoot();
     app.set_version_flag("--version", std::format("beacon {}", Version()));
     AddQueryCommand(app, arguments);
     AddSharedOptions(*app.add_subcommand("shell", "Type SQL, with line editing, history and completion"), arguments);

@@ -2,7 +2,6 @@
 
 #include "sql/connection.h"
 #include "sql/database.h"
-#include "storage/local_store.h"
 
 namespace beacon {
 
@@ -12,7 +11,7 @@ Engine::Engine(const EngineOptions& options) {
   if (options.threads && (*options.threads == 0 || *options.threads > EngineOptions::kMostThreads)) {
     throw Error("the number of threads must be from 1 to {}", EngineOptions::kMostThreads);
   }
-  database_ = std::make_unique<Database>(std::make_shared<LocalStore>(options.root), options);
+  database_ = std::make_unique<Database>(options);
 }
 
 Engine::~Engine() = default;

@@ -176,7 +176,7 @@ ArrayExport::ArrayExport(std::string local_path, std::vector<ExportColumn> colum
     : local_path_(std::move(local_path)),
       columns_(std::move(columns)),
       options_(std::move(options)),
-      spool_(local_path_ + "-rows"),
+      spool_(local_path_ + "-rows", options_.memory_bytes),
       summaries_(columns_.size()) {}
 
 void ArrayExport::Put(const ColumnValues& values, Spool::Batch& batch) {

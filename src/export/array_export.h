@@ -19,6 +19,7 @@ struct ArrayExportOptions {
   std::string history;
   int compression_level = 0;
   bool pads_text = true;
+  uint64_t memory_bytes = 0;  // For the first rows. The others wait on disk.
 };
 
 // Rows as the arrays of a netCDF file or a Zarr store. Memory does not grow with their number.

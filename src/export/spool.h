@@ -12,7 +12,7 @@
 
 namespace beacon {
 
-// Holds a result on disk until all of it is known. Only then can a grid be laid out, and a fill value be chosen that no
+// Holds a result until all of it is known. Only then can a grid be laid out, and a fill value be chosen that no
 // row has. Thread-safe.
 class Spool {
  public:
@@ -31,15 +31,18 @@ class Spool {
     std::vector<Part> parts;
   };
 
-  // The file has no name from the start, so nothing is left of it whatever happens.
-  explicit Spool(const std::string& local_path);
+  // The first `memory_bytes` stay in memory. The file has no name from the start, so nothing is left of it whatever
+  // happens.
+  Spool(const std::string& local_path, uint64_t memory_bytes);
 
   Part Put(ElementType type, const ColumnValues& values, size_t rows);
   void Get(const Part& part, IndexRange rows, ColumnValues& out) const;
 
  private:
   uint64_t Append(Bytes bytes);
+  void Read(uint64_t offset, MutableBytes out) const;
 
+  Buffer memory_;
   OutputFile file_;
   std::atomic<uint64_t> size_ = 0;
 };

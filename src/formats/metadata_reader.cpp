@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "storage/remote/kept_metadata.h"
 
 namespace beacon {
 namespace {
@@ -46,7 +47,7 @@ void MetadataReader::MoveToWindow(uint64_t offset, uint64_t size) {
     const uint64_t end = std::min(std::max(start + ahead, offset + size), file_->size());
     Charge(end - start);
     Buffer bytes;
-    file_->Read(start, bytes.Reset(end - start));
+    ReadMetadata(*file_, start, bytes.Reset(end - start));
     window = windows_.emplace(start, std::move(bytes));
   }
   window_offset_ = window->first;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "scan/index/value_range.h"
+#include "scan/read_ahead.h"
 #include "storage/glob.h"
 
 namespace beacon {
@@ -64,7 +65,8 @@ bool Analysis::Step() {
     }
   }
   std::atomic<uint64_t> analyzed = 0;
-  ForEachParallel(runtime_, files.size(), [&](size_t i) { analyzed += Analyze(files[i]) ? 1 : 0; });
+  const bool are_remote = IsRemote(source) && files.size() > runtime_.threads();
+  ParallelOnFiles(are_remote, runtime_)(files.size(), [&](size_t i) { analyzed += Analyze(files[i]) ? 1 : 0; });
   counts_.analyzed += analyzed;
   counts_.skipped += files.size() - analyzed;
   files_done_ = counts_.analyzed + counts_.up_to_date + counts_.skipped;

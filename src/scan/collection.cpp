@@ -9,6 +9,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "scan/partitions.h"
+#include "scan/read_ahead.h"
 
 namespace beacon {
 namespace {
@@ -108,7 +109,7 @@ void Collection::ReadMetadata(Runtime& runtime) {
   const uint64_t room = std::min(kKeptMetadataBytes, runtime.memory_limit() / 16);
   std::atomic<uint64_t> kept_bytes = 0;
   std::mutex failing;
-  ForEachParallel(runtime, unknown.size(), [&](size_t position) {
+  ParallelOnFiles(IsRemote(source_), runtime)(unknown.size(), [&](size_t position) {
     const size_t i = unknown[position];
     try {
       std::shared_ptr<const Table> table = source_.Open(InfoOf(i));

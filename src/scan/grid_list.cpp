@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <tuple>
+#include "scan/read_ahead.h"
 
 namespace beacon {
 namespace {
@@ -47,7 +48,7 @@ std::vector<GridSummary> ListGrids(const Source& source, Runtime& runtime) {
   as_stored.options.dimensions.emplace();
   std::mutex mutex;
   std::map<GridSummary, uint64_t, DefaultsFirst> file_counts;
-  ForEachParallel(runtime, files.size(), [&](size_t i) {
+  ParallelOnFiles(IsRemote(source), runtime)(files.size(), [&](size_t i) {
     std::vector<GridSummary> grids = GridsOf(by_default, as_stored, files[i]);
     const std::scoped_lock lock(mutex);
     for (GridSummary& grid : grids) ++file_counts[std::move(grid)];

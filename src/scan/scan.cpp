@@ -5,6 +5,7 @@
 
 #include "common/checked.h"
 #include "scan/partitions.h"
+#include "scan/read_ahead.h"
 
 namespace beacon {
 namespace {
@@ -42,9 +43,15 @@ Scan::Scan(std::shared_ptr<const Collection> collection, ScanRequest request, Ra
     if (slot.column) columns.push_back(*slot.column);
   }
   CheckUse(collection_->columns(), columns, runtime_);
+  if (IsRemote(collection_->source()))
+    read_ahead_ = std::make_shared<ReadAhead>(collection_, request_, runtime.memory_limit());
 }
 
 std::optional<Tile> Scan::Next(PredicateEvaluator& evaluator) {
+  return read_ahead_ ? read_ahead_->Next([&] { return Cut(evaluator); }) : Cut(evaluator);
+}
+
+std::optional<Tile> Scan::Cut(PredicateEvaluator& evaluator) {
   const size_t file_count = collection_->files().size();
   std::unique_lock lock(mutex_);
   cache_reservation_.GrowTo(cache_.size_bytes());
@@ -99,6 +106,7 @@ std::optional<Tile> Scan::TakeTile(Pending& pending) {
 std::shared_ptr<FileScan> Scan::OpenFile(size_t number, PredicateEvaluator& evaluator) {
   const CollectionFile& entry = collection_->files()[number];
   if (!ranges_.MayMatch(number)) return nullptr;
+  if (read_ahead_) read_ahead_->ReachFile(number, [&](size_t other) { return ranges_.MayMatch(other); });
   collection_->CheckReadable(number);
   if (entry.rows == 0) return nullptr;
   auto file = std::make_shared<FileScan>(number, collection_->InfoOf(number).path, collection_->TableOf(number));

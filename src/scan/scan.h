@@ -19,6 +19,8 @@
 
 namespace beacon {
 
+class ReadAhead;
+
 struct ScanCounts {
   uint64_t files_read = 0;
   uint64_t files_skipped = 0;
@@ -63,6 +65,7 @@ class Scan {
     bool has_started = false;
   };
 
+  std::optional<Tile> Cut(PredicateEvaluator& evaluator);
   void Prepare(size_t number, PredicateEvaluator& evaluator, Pending& pending);
   void PlanTiles(const std::shared_ptr<FileScan>& file, Pending& pending) const;
   std::optional<Tile> TakeTile(Pending& pending);
@@ -73,6 +76,7 @@ class Scan {
   RangePruning ranges_;
   BlockCache cache_;
   Reservation cache_reservation_;
+  std::shared_ptr<ReadAhead> read_ahead_;  // Null for local files.
 
   std::mutex mutex_;
   std::condition_variable file_is_ready_;

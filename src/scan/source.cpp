@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "formats/module.h"
 #include "formats/zarr/zarr.h"
+#include "scan/read_ahead.h"
 #include "storage/glob.h"
 
 namespace beacon {
@@ -33,7 +34,7 @@ Listing Source::ListFiles(Runtime& runtime) const {
     const std::vector<std::string> extensions(format->extensions.begin(), format->extensions.end());
     finder.description = std::format("{} files ({})", format->name, Join(extensions, ", "));
   }
-  finder.parallel = ParallelOn(runtime);
+  finder.parallel = ParallelOnFiles(IsRemote(*this), runtime);
   finder.may_find_none = lists_known_formats;
   listing.files = ExpandPaths(*store, paths, finder);
   if (lists_known_formats)

@@ -14,6 +14,7 @@
 #include "sql/arrays/scan_plan.h"
 #include "sql/catalog/stored_tables.h"
 #include "storage/store.h"
+#include "storage/url.h"
 #include "tables/row_format.h"
 
 namespace beacon {
@@ -23,11 +24,13 @@ namespace {
 duckdb::unique_ptr<duckdb::TableRef> ReadByEnding(duckdb::ClientContext& /*context*/,
                                                   duckdb::ReplacementScanInput& input,
                                                   duckdb::optional_ptr<duckdb::ReplacementScanData> /*data*/) {
-  const std::string path = duckdb::ReplacementScan::GetFullPath(input);
+  const std::string given = duckdb::ReplacementScan::GetFullPath(input);
+  const std::string path = SignedUrl(given).plain;
   const Format* format = FormatOfPath(path);
   const RowFormat* of_rows = AsciiLower(path).ends_with(".txt") ? nullptr : RowFormatOfPath(path);
   if (format == nullptr && of_rows == nullptr) return nullptr;
-  auto call = CallOf(format != nullptr ? std::format("read_{}", format->name) : std::string(of_rows->function), {path});
+  auto call =
+      CallOf(format != nullptr ? std::format("read_{}", format->name) : std::string(of_rows->function), {given});
   const std::string_view name = BaseName(path);
   if (!duckdb::FileSystem::HasGlob(path)) call->alias = name.substr(0, name.find('.'));
   return call;

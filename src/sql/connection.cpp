@@ -11,7 +11,8 @@ namespace beacon {
 
 Connection::Connection(const Database& database, Observer observer)
     : connection_(std::make_unique<duckdb::Connection>(database.instance())),
-      state_(StatementState::Attach(*connection_->context, database.store())),
+      state_(StatementState::Attach(*connection_->context, database.roots().local)),
+      roots_(database.roots()),
       observer_(std::move(observer)) {
   duckdb::ClientContext& context = *connection_->context;
   context.RunFunctionInTransaction([&] {
@@ -25,7 +26,7 @@ Connection::~Connection() = default;
 void Connection::QueryText(std::string_view script, TextFormat format, TextSink& sink) {
   BeginScript();
   for (StatementText& text : SplitScript(script)) {
-    RunningStatement statement(connection_->context, std::move(text), observer_, TextEncoders(format));
+    RunningStatement statement(connection_->context, roots_, std::move(text), observer_, TextEncoders(format));
     WriteTextResult(statement, format, sink);
   }
 }
@@ -35,18 +36,19 @@ StatementText Connection::RunAllButLast(std::string_view script) {
   std::vector<StatementText> texts = SplitScript(script);
   if (texts.empty()) throw Error("there is no statement to run");
   for (StatementText& text : std::span(texts).first(texts.size() - 1)) {
-    RunningStatement(connection_->context, std::move(text), observer_, nullptr).Next();
+    RunningStatement(connection_->context, roots_, std::move(text), observer_, nullptr).Next();
   }
   return std::move(texts.back());
 }
 
 void Connection::QueryArrow(std::string_view script, ArrowArrayStream& out) {
-  ExportArrowResult(
-      std::make_unique<RunningStatement>(connection_->context, RunAllButLast(script), observer_, ArrowEncoders()), out);
+  ExportArrowResult(std::make_unique<RunningStatement>(connection_->context, roots_, RunAllButLast(script), observer_,
+                                                       ArrowEncoders()),
+                    out);
 }
 
 void Connection::QueryToFile(std::string_view script, const OutputTarget& target) {
-  RunningStatement(connection_->context, RunAllButLast(script), observer_, nullptr, &target).Next();
+  RunningStatement(connection_->context, roots_, RunAllButLast(script), observer_, nullptr, &target).Next();
 }
 
 void Connection::BeginScript() {

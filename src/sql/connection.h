@@ -38,6 +38,7 @@ class Connection {
 
   std::unique_ptr<duckdb::Connection> connection_;
   StatementState& state_;
+  Roots roots_;
   Observer observer_;
 };
 

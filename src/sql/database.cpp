@@ -18,7 +18,10 @@
 #include "sql/exports/export_function.h"
 #include "sql/model_time.h"
 #include "sql/rows/row_functions.h"
+#include "sql/secrets.h"
 #include "sql/store_file_system.h"
+#include "storage/local_store.h"
+#include "storage/url.h"
 
 namespace beacon {
 namespace {
@@ -27,6 +30,13 @@ namespace {
 void PrepareLocaleTables() {
   UErrorCode status = U_ZERO_ERROR;
   icu::Locale("en", "US").minimizeSubtags(status);
+}
+
+Roots RootsOf(const EngineOptions& options) {
+  const bool is_url = IsUrl(options.root);
+  return {.local = std::make_shared<LocalStore>(is_url ? "." : options.root),
+          .url = is_url ? options.root : "",
+          .cache_bytes = std::clamp<uint64_t>(options.memory_limit.value_or(UINT64_MAX) / 4, 16 << 20, 256 << 20)};
 }
 
 }  // namespace
@@ -39,15 +49,14 @@ uint64_t EngineOptions::ParseSize(const std::string& text) {
   return bytes;
 }
 
-Database::Database(std::shared_ptr<const Store> store, const EngineOptions& options) : store_(std::move(store)) {
+Database::Database(const EngineOptions& options) : roots_(RootsOf(options)) {
   const std::jthread preparation(PrepareLocaleTables);
   duckdb::DBConfig config;
   if (options.threads) config.options.maximum_threads = *options.threads;
   if (options.memory_limit) config.options.maximum_memory = *options.memory_limit;
   // DuckDB creates the folder when a query first spills, and removes it on closing.
   config.options.temporary_directory = JoinPath(TemporaryFolder(), "beacon-" + RandomName());
-  config.file_system =
-      MakeStoreFileSystem(store_->IsRemote("") ? "" : store_->Resolve(""), config.options.temporary_directory);
+  config.file_system = MakeStoreFileSystem(roots_.local->Resolve(""), config.options.temporary_directory);
   for (const char* setting :
        {"autoload_known_extensions", "autoinstall_known_extensions", "enable_external_file_cache"}) {
     config.SetOptionByName(setting, duckdb::Value::BOOLEAN(false));
@@ -68,6 +77,7 @@ Database::Database(std::shared_ptr<const Store> store, const EngineOptions& opti
   RegisterArrayFunctions(loader, options.data_dir);
   RegisterRowFunctions(loader);
   RegisterExports(loader);
+  RegisterSecrets(loader);
   RegisterStoredTables(loader);
   RegisterAfterBind(database.config);
   AttachCatalog(options);

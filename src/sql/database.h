@@ -6,7 +6,7 @@
 #include <string>
 
 #include "storage/catalog_folder.h"
-#include "storage/store.h"
+#include "storage/roots.h"
 
 namespace duckdb {
 class DuckDB;
@@ -20,7 +20,7 @@ struct EngineOptions {
   // The bytes in a size such as "512MB" or "2GiB".
   static uint64_t ParseSize(const std::string& text);
 
-  std::string root = ".";                // Where relative paths start.
+  std::string root = ".";                // Where relative paths start: a folder or a URL.
   std::optional<unsigned> threads;       // By default, every core.
   std::optional<uint64_t> memory_limit;  // In bytes. By default, 80% of the machine's memory.
   // For the catalog and the index of files. Without it, tables are in memory and the index is in the user's cache
@@ -35,18 +35,18 @@ class Database {
   static constexpr const char* kCatalog = "beacon";
   static constexpr const char* kSchema = "public";
 
-  Database(std::shared_ptr<const Store> store, const EngineOptions& options);
+  explicit Database(const EngineOptions& options);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
   ~Database();
 
   duckdb::DuckDB& instance() const { return *instance_; }
-  const std::shared_ptr<const Store>& store() const { return store_; }
+  const Roots& roots() const { return roots_; }
 
  private:
   void AttachCatalog(const EngineOptions& options);
 
-  std::shared_ptr<const Store> store_;
+  Roots roots_;
   std::optional<CatalogFolder> catalog_folder_;
   std::unique_ptr<duckdb::DuckDB> instance_;
 };

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "duckdb/parser/query_error_context.hpp"
 #include "sql/names/case_marks.h"
+#include "sql/secrets.h"
 
 namespace beacon {
 namespace {
@@ -31,6 +32,10 @@ std::string ErrorMessage(const duckdb::ErrorData& error, const StatementText& st
   message = std::string(Trim(message));
   if (error.Type() == ExceptionType::INTERNAL) message.insert(0, "INTERNAL Error: ");
   if (error.Type() == ExceptionType::OUT_OF_MEMORY) message.insert(0, "out of memory: ");
+  if (HoldsCredentials(statement.script())) {
+    if (error.Type() == ExceptionType::PARSER) cut_at(message.find(" at or near"));
+    return message;
+  }
   if (!position || *position > statement.sql().size()) return message;
   return duckdb::QueryErrorContext::Format(statement.script(), message, statement.ScriptPosition(*position));
 }

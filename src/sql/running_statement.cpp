@@ -12,8 +12,10 @@
 #include "sql/names/case_marks.h"
 #include "sql/names/exact_names.h"
 #include "sql/output/collector.h"
+#include "sql/secrets.h"
 #include "sql/statement_state.h"
 #include "sql/statements/statements.h"
+#include "storage/remote/remote_store.h"
 
 namespace beacon {
 namespace {
@@ -52,8 +54,9 @@ std::unique_ptr<Encoder> DropRows(duckdb::ClientContext& /*context*/, const Resu
 
 }  // namespace
 
-RunningStatement::RunningStatement(duckdb::shared_ptr<duckdb::ClientContext> context, StatementText text,
-                                   Observer observer, const EncoderFactory& make_encoder, const OutputTarget* target)
+RunningStatement::RunningStatement(duckdb::shared_ptr<duckdb::ClientContext> context, const Roots& roots,
+                                   StatementText text, Observer observer, const EncoderFactory& make_encoder,
+                                   const OutputTarget* target)
     : context_(std::move(context)),
       state_(StatementState::Of(*context_)),
       text_(std::move(text)),
@@ -61,13 +64,20 @@ RunningStatement::RunningStatement(duckdb::shared_ptr<duckdb::ClientContext> con
       queue_(std::make_shared<PieceQueue>(OutputBudget(*context_))) {
   state_.running = true;
   state_.writes.Discard();  // DuckDB may have tidied up after a failed COPY since.
-  state_.text = text_.Original();
+  state_.text = WithoutCredentials(text_.Original());
   try {
+    store_ = std::make_shared<RemoteStore>(roots, SecretsOf(*context_), state_.cancelled);
+    StatementState::Attach(*context_, store_);
+    RefuseToStoreCredentials(text_);
     // PIVOT and some pragmas expand to several statements, of which the last gives the result.
     Statements parts = ParseStatement(*context_, text_);
     if (target != nullptr && !parts.empty()) RedirectTo(*target, parts.back());
     for (auto& part : parts) {
       while (pending_) Step();
+      // DuckDB's log and profiles would show it.
+      part->query = part->type == StatementType::CREATE_STATEMENT && HoldsCredentials(part->query)
+                        ? ""
+                        : WithoutCredentials(part->query);
       ResolveStoredTables(*context_, *part);
       Start(*part, &part == &parts.back() ? make_encoder : nullptr);
     }
@@ -160,6 +170,7 @@ void RunningStatement::DeliverNotices() {
 void RunningStatement::End() {
   if (std::exchange(ended_, true)) return;
   duckdb::ClientConfig::GetConfig(*context_).get_result_collector = nullptr;
+  if (store_) store_->Close();
   if (pending_) {
     context_->Interrupt();
     context_->CancelTransaction();
@@ -172,8 +183,8 @@ void RunningStatement::Fail(const std::exception& cause) {
   End();
   DeliverNotices();
   if (state_.cancelled) throw Cancelled();
-  if (const auto* own = dynamic_cast<const Error*>(&cause)) throw Error("{}", own->what());
-  throw Error("{}", ErrorMessage(duckdb::ErrorData(cause), text_));
+  if (const auto* own = dynamic_cast<const Error*>(&cause)) throw Error("{}", WithoutCredentials(own->what()));
+  throw Error("{}", WithoutCredentials(ErrorMessage(duckdb::ErrorData(cause), text_)));
 }
 
 }  // namespace beacon

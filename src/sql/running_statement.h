@@ -9,17 +9,19 @@
 #include "sql/output/encoder.h"
 #include "sql/output/output_target.h"
 #include "sql/output/piece_queue.h"
+#include "storage/roots.h"
 
 namespace beacon {
 
+class RemoteStore;
 class StatementState;
 
 // One statement, from parsing to its last row. Throws only Error. A connection runs one at a time.
 class RunningStatement {
  public:
   // Parses, binds and starts the statement. Without `make_encoder`, its rows are dropped, or go to `target`.
-  RunningStatement(duckdb::shared_ptr<duckdb::ClientContext> context, StatementText text, Observer observer,
-                   const EncoderFactory& make_encoder, const OutputTarget* target = nullptr);
+  RunningStatement(duckdb::shared_ptr<duckdb::ClientContext> context, const Roots& roots, StatementText text,
+                   Observer observer, const EncoderFactory& make_encoder, const OutputTarget* target = nullptr);
   RunningStatement(const RunningStatement&) = delete;
   RunningStatement& operator=(const RunningStatement&) = delete;
 
@@ -44,6 +46,7 @@ class RunningStatement {
 
   duckdb::shared_ptr<duckdb::ClientContext> context_;
   StatementState& state_;
+  std::shared_ptr<const RemoteStore> store_;
   StatementText text_;
   Observer observer_;
   std::shared_ptr<PieceQueue> queue_;

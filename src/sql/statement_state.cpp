@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "sql/names/case_marks.h"
+#include "storage/url.h"
 
 namespace beacon {
 namespace {
@@ -12,7 +13,9 @@ constexpr const char* kStateKey = "beacon_statement";
 }  // namespace
 
 StatementState& StatementState::Attach(duckdb::ClientContext& context, std::shared_ptr<const Store> store) {
-  return *context.registered_state->GetOrCreate<StatementState>(kStateKey, std::move(store));
+  StatementState& state = *context.registered_state->GetOrCreate<StatementState>(kStateKey, nullptr);
+  state.store_ = std::move(store);
+  return state;
 }
 
 StatementState* StatementState::Find(duckdb::ClientContext& context) {
@@ -27,7 +30,7 @@ StatementState& StatementState::Of(duckdb::ClientContext& context) {
 
 void StatementState::Notify(const std::string& notice) {
   const std::scoped_lock lock(mutex_);
-  if (given_notices_.insert(notice).second) new_notices_.push_back(WithoutMarks(notice));
+  if (given_notices_.insert(notice).second) new_notices_.push_back(WithoutCredentials(WithoutMarks(notice)));
 }
 
 std::vector<std::string> StatementState::TakeNotices() {

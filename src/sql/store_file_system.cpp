@@ -8,6 +8,7 @@
 #include "sql/arrays/bridge.h"
 #include "sql/statement_state.h"
 #include "storage/glob.h"
+#include "storage/url.h"
 
 namespace beacon {
 namespace {
@@ -173,7 +174,7 @@ class StoreFileSystem final : public duckdb::FileSystem {
   }
 
   std::string Local(const std::string& given) const {
-    if (IsRemoteFile(given)) throw duckdb::IOException("%s: a database must be a local file", given);
+    if (IsUrl(PlainPath(given))) throw duckdb::IOException("%s: a database must be a local file", given);
     const std::string path = PlainPath(given);
     return path.starts_with('/') ? path : beacon::JoinPath(local_root_, path);
   }
@@ -190,8 +191,10 @@ class StoreFileSystem final : public duckdb::FileSystem {
 
   unique_ptr<FileHandle> OpenToRead(StatementState& state, const OpenFileInfo& file, FileOpenFlags flags) {
     const PinnedFile* pinned = PinnedFile::Of(file);
-    const std::shared_ptr<const Store>& store = pinned != nullptr ? pinned->store : state.store();
-    const std::optional<FileInfo> info = pinned != nullptr ? pinned->info : store->Stat(PlainPath(file.path));
+    const std::shared_ptr<const Store>& store = state.store();
+    // A prepared statement may hold a file that an earlier one has listed.
+    const std::optional<FileInfo> info =
+        pinned != nullptr && pinned->store == store ? pinned->info : store->Stat(PlainPath(file.path));
     if (!info && flags.ReturnNullIfNotExists()) return nullptr;
     if (!info || info->is_folder) throw Error("{}: no such file", file.path);
     if (!info->is_stream) return duckdb::make_uniq<StoreHandle>(*this, flags, store, *info);

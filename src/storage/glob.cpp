@@ -8,6 +8,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "storage/url.h"
 
 namespace beacon {
 namespace {
@@ -55,7 +56,9 @@ class Walk {
       : store_(store), finder_(finder), found_(found) {}
 
   void Pattern(const std::string& pattern) {
-    for (const std::string_view part : Split(pattern, "/")) {
+    // In a bucket, asking whether each folder on the way exists would cost a round trip.
+    const size_t start = store_.IsRemote(pattern) ? pattern.rfind('/', pattern.find_first_of("*?[")) + 1 : 0;
+    for (const std::string_view part : Split(std::string_view(pattern).substr(start), "/")) {
       if (part != "**" || parts_.empty() || parts_.back() != "**") parts_.emplace_back(part);
     }
     if (!parts_.empty() && parts_.back() == "**") {
@@ -65,7 +68,7 @@ class Walk {
         parts_.emplace_back("*");
       }
     }
-    Run({.path = pattern.starts_with('/') ? "/" : "", .is_folder = true});
+    Run({.path = pattern.substr(0, pattern.starts_with('/') ? 1 : start), .is_folder = true});
   }
 
   void FileOrFolder(FileInfo entry) { Run(std::move(entry)); }
@@ -130,6 +133,8 @@ class Walk {
     }
     const bool descends = is_past_pattern || parts_[part] == "**";
     const size_t name_part = descends ? part + 1 : part;
+    // A Zarr store may have too many chunks to list.
+    if (descends && step.folder.path.find(".zarr") == std::string::npos) store_.ExpectWalk(step.folder.path);
     if (finder_.folders && VisitDataset(*finder_.folders, step.folder, descends, name_part, finds)) return;
     std::vector<FileInfo> entries = store_.List(step.folder.path, parallel);
     finds.files.reserve(name_part + 1 >= parts_.size() ? entries.size() : 0);
@@ -175,6 +180,7 @@ class Walk {
 
 // Without repeated slashes and "." parts, so that two spellings of one path compare equal.
 std::string Normalize(const std::string& path) {
+  if (IsUrl(path)) return path;
   std::string normal = path.starts_with('/') ? "/" : "";
   for (const std::string_view part : Split(path, "/")) {
     if (part != ".") normal = JoinPath(normal, part);
@@ -182,17 +188,26 @@ std::string Normalize(const std::string& path) {
   return normal;
 }
 
+std::optional<FileInfo> FindByName(const Store& store, const std::string& path, const DatasetFinder& finder) {
+  if (!store.IsRemote(path)) return store.Stat(path);
+  if (SignedUrl(path).plain.find('*') != std::string::npos) return std::nullopt;
+  std::optional<FileInfo> entry = store.Stat(path);
+  // A web server does not tell that a folder exists.
+  return entry || !finder.folders || HasWildcard(path) ? entry : finder.folders->find_entry(path);
+}
+
 std::vector<FileInfo> ExpandPath(const Store& store, const std::string& given, const DatasetFinder& finder) {
   if (given.empty()) throw Error("a path cannot be empty");
   const std::string path = Normalize(given);
   std::vector<FileInfo> found;
   // A name that exists is never a pattern, whatever characters it has.
-  if (auto entry = store.Stat(path)) {
+  if (auto entry = FindByName(store, path, finder)) {
     Walk(store, finder, found).FileOrFolder(std::move(*entry));
     if (found.empty() && !finder.may_find_none) throw Error("{}: the folder holds no {}", given, finder.description);
   } else {
     const std::vector<std::string> patterns = ExpandBraces(path);
-    if (patterns.size() == 1 && !HasWildcard(path)) throw Error("{}: no such file or folder", given);
+    const bool is_web = IsUrl(path) && Url(path).is_web() && path.find('*') == std::string::npos;
+    if (patterns.size() == 1 && (!HasWildcard(path) || is_web)) throw Error("{}: no such file or folder", given);
     for (const std::string& pattern : patterns) Walk(store, finder, found).Pattern(pattern);
     if (found.empty() && !finder.may_find_none) throw Error("no files match '{}'", given);
   }

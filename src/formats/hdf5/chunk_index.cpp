@@ -1,23 +1,67 @@
 #include "formats/hdf5/chunk_index.h"
 
+#include "storage/remote/kept_metadata.h"
+
 namespace beacon::hdf5 {
+namespace {
+
+struct NodeNotAtHand : std::exception {
+  explicit NodeNotAtHand(ByteRange range) : range(range) {}
+
+  ByteRange range;
+};
+
+}  // namespace
 
 std::optional<StoredChunk> ChunkIndex::Find(const Shape& origin) const {
-  // Room for some 25,000 chunks. Scans move through the index, so starting afresh costs only a few nodes.
-  constexpr size_t kMostNodeBytes = 1 << 20;
   if (storage_.layout.address == kNoAddress) return std::nullopt;
   const std::scoped_lock lock(mutex_);
-  if (node_bytes_ > kMostNodeBytes) {
-    nodes_.clear();
-    node_bytes_ = 0;
-  }
+  LimitNodes();
   return Search(origin);
+}
+
+void ChunkIndex::LimitNodes() const {
+  // Room for some 25,000 chunks. Scans move through the index, so starting afresh costs only a few nodes.
+  constexpr size_t kMostNodeBytes = 1 << 20;
+  if (node_bytes_ <= kMostNodeBytes) return;
+  nodes_.clear();
+  node_bytes_ = 0;
+}
+
+void ChunkIndex::Prefetch(std::span<const Box> chunks) const {
+  if (storage_.layout.address == kNoAddress) return;
+  std::set<std::pair<uint64_t, uint64_t>> announced;
+  std::vector<Box> unfound(chunks.begin(), chunks.end());
+  const std::scoped_lock lock(mutex_);
+  announced_ = &announced;
+  const auto reset = [this](void*) { announced_ = nullptr; };
+  const std::unique_ptr<void, decltype(reset)> at_end(&announced, reset);
+  while (!unfound.empty()) {
+    std::vector<ByteRange> nodes;
+    std::vector<ByteRange> found;
+    std::erase_if(unfound, [&](const Box& box) {
+      try {
+        LimitNodes();
+        if (const std::optional<StoredChunk> chunk = Search(box.origin)) found.push_back(chunk->range);
+        return true;
+      } catch (const NodeNotAtHand& missing) {
+        nodes.push_back(missing.range);
+        return false;
+      }
+    });
+    for (const ByteRange node : nodes) announced.emplace(node.offset, node.size);
+    storage_.file->Prefetch(nodes);
+    storage_.file->Prefetch(found);
+  }
 }
 
 Buffer ChunkIndex::ReadBytes(ByteRange range) const {
   storage_.file->CheckRange(range);
+  if (announced_ != nullptr && !announced_->contains({range.offset, range.size}) &&
+      !IsMetadataAtHand(*storage_.file, range))
+    throw NodeNotAtHand(range);
   Buffer bytes;
-  storage_.file->Read(range.offset, bytes.Reset(range.size));
+  ReadMetadata(*storage_.file, range.offset, bytes.Reset(range.size));
   return bytes;
 }
 

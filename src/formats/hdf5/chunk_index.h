@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <span>
 
 #include "formats/hdf5/layout.h"
@@ -35,6 +36,9 @@ class ChunkIndex {
   // The chunk whose first cell is `origin`. Empty if it was never written.
   std::optional<StoredChunk> Find(const Shape& origin) const;
 
+  // Says that these chunks will be read soon. The nodes on the way to them are fetched a level at a time.
+  void Prefetch(std::span<const Box> chunks) const;
+
   const ChunkedStorage& storage() const { return storage_; }
 
  protected:
@@ -65,10 +69,14 @@ class ChunkIndex {
   // Called by one thread at a time, and only if the index has an address. Nodes stay valid until it returns.
   virtual std::optional<StoredChunk> Search(const Shape& origin) const = 0;
 
+  void LimitNodes() const;
+
   ChunkedStorage storage_;
   mutable std::mutex mutex_;
   mutable std::map<uint64_t, Buffer> nodes_;
   mutable size_t node_bytes_ = 0;
+  // While prefetching, the nodes that are on their way. A search stops at any other.
+  mutable const std::set<std::pair<uint64_t, uint64_t>>* announced_ = nullptr;
 };
 
 }  // namespace beacon::hdf5

@@ -16,6 +16,7 @@ class ChunkedArray final : public Array {
   ChunkedArray(Shape shape, ChunkedStorage storage, Pipeline filters, std::string fill);
 
   void Read(const Box& box, ReadContext& context, Block& out) const override;
+  void Prefetch(std::span<const Box> boxes, ReadContext& /*context*/) const override { index_->Prefetch(boxes); }
 
  private:
   std::unique_ptr<const ChunkIndex> index_;

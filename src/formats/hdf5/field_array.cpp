@@ -19,6 +19,8 @@ class SwappedArray final : public Array {
     SwapBytes(out.elements.bytes(), element_size());
   }
 
+  void Prefetch(std::span<const Box> boxes, ReadContext& context) const override { stored_->Prefetch(boxes, context); }
+
  private:
   std::shared_ptr<const Array> stored_;
 };
@@ -54,9 +56,8 @@ class FieldArray final : public Array {
 
   void Read(const Box& box, ReadContext& context, Block& out) const override {
     const auto rank = static_cast<ptrdiff_t>(records_->shape().size());
-    const Box outer{{box.origin.begin(), box.origin.begin() + rank}, {box.extent.begin(), box.extent.begin() + rank}};
     const Box inner{{box.origin.begin() + rank, box.origin.end()}, {box.extent.begin() + rank, box.extent.end()}};
-    const std::shared_ptr<const Block> records = ReadRecords(outer, context);
+    const std::shared_ptr<const Block> records = ReadRecords(RecordsOf(box), context);
     const std::vector<uint64_t> offsets = OffsetsInRecord(field_, inner);
     const StoredAtoms atoms{field_.atom, records->elements.bytes(), records_->element_size(), offsets};
     out.shape = Joined(records->shape, inner.extent);
@@ -71,7 +72,19 @@ class FieldArray final : public Array {
     ConvertTexts(atoms, heap, {out.elements.as<std::string_view>(), atoms.count()});
   }
 
+  void Prefetch(std::span<const Box> boxes, ReadContext& context) const override {
+    std::vector<Box> records;
+    for (const Box& box : boxes) records.push_back(RecordsOf(box));
+    records_->Prefetch(records, context);
+  }
+
  private:
+  Box RecordsOf(Box box) const {
+    box.origin.resize(records_->shape().size());
+    box.extent.resize(records_->shape().size());
+    return box;
+  }
+
   std::shared_ptr<const Block> ReadRecords(const Box& box, ReadContext& context) const {
     if (shares_records_) return context.ReadShared(records_, box);
     auto block = std::make_shared<Block>();

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "array/codecs/byte_reader.h"
+#include "common/io_threads.h"
 #include "common/text.h"
 #include "storage/glob.h"
 
@@ -29,10 +30,28 @@ Json ReadJson(const Store& store, const FileInfo& file) {
   return json;
 }
 
+std::optional<FileInfo> Probe(const Store& store, const std::string& folder, std::string_view name) {
+  std::optional<FileInfo> file = store.Probe(JoinPath(folder, name), kMaxJsonBytes / 16);
+  return file && !file->is_folder ? file : std::nullopt;
+}
+
+// A remote store is asked for all at once. One that may not be listed refuses those that are absent.
 std::optional<FileInfo> FindFirst(const Store& store, const std::string& folder,
                                   std::span<const std::string_view> names) {
+  std::vector<std::optional<FileInfo>> files(names.size());
+  if (store.IsRemote(folder)) {
+    ForEachOnIoThreads(names.size(), [&](size_t i) {
+      try {
+        files[i] = Probe(store, folder, names[i]);
+      } catch (const Error& error) {
+        if (std::string_view(error.what()).find("access is denied") == std::string_view::npos) throw;
+      }
+    });
+    const auto found = std::ranges::find_if(files, &std::optional<FileInfo>::has_value);
+    if (found != files.end()) return *found;
+  }
   for (const std::string_view name : names) {
-    if (auto file = store.Stat(JoinPath(folder, name)); file && !file->is_folder) return file;
+    if (std::optional<FileInfo> file = Probe(store, folder, name)) return file;
   }
   return std::nullopt;
 }
@@ -53,7 +72,7 @@ Node MakeNode(std::string path, std::string_view file_name, Json metadata) {
 Node ReadNode(const Store& store, const FileInfo& file, std::string path) {
   Node node = MakeNode(std::move(path), BaseName(file.path), ReadJson(store, file));
   if (node.version == 3) return node;
-  if (const auto attributes = store.Stat(JoinPath(FolderOf(file.path), kAttributesV2))) {
+  if (const auto attributes = Probe(store, FolderOf(file.path), kAttributesV2)) {
     node.v2_attributes = WithErrorContext([] { return kAttributesV2; }, [&] { return ReadJson(store, *attributes); });
   }
   return node;
@@ -110,6 +129,17 @@ bool AddConsolidatedV3(Node& root, std::vector<Node>& nodes) {
   return false;
 }
 
+// In one round trip. The store keeps them for when they are read.
+void FetchNodes(const Store& store, const std::vector<FileInfo>& children, int version) {
+  const std::vector names = version == 3 ? std::vector{kNodeV3} : std::vector{kArrayV2, kGroupV2, kAttributesV2};
+  ForEachOnIoThreads(children.size() * names.size(), [&](size_t i) {
+    const FileInfo& child = children[i / names.size()];
+    const std::optional<FileInfo> file =
+        child.is_folder ? Probe(store, child.path, names[i % names.size()]) : std::nullopt;
+    if (file) store.Open(*file)->Prefetch(std::array{ByteRange{0, file->size}});
+  });
+}
+
 // Linked groups come last, and a group is entered once, so it has its real name and cycles end.
 void AddListedNodes(const Store& store, const std::string& root_folder, int version, std::vector<Node>& nodes) {
   const auto names = version == 3 ? std::span(kEntryFiles).first(1) : std::span(kEntryFiles).last(2);
@@ -119,6 +149,7 @@ void AddListedNodes(const Store& store, const std::string& root_folder, int vers
   const auto list = [&](const std::string& folder, const std::string& path) {
     std::vector<FileInfo> children = store.List(folder);
     std::ranges::sort(children, {}, &FileInfo::path);
+    if (store.IsRemote(folder)) FetchNodes(store, children, version);
     for (FileInfo& child : children) {
       if (!child.is_folder) continue;
       std::string child_path = JoinPath(path, BaseName(child.path));

@@ -65,6 +65,8 @@ class MemberArray final : public Array {
     ConvertValues(member_, out, context.scratch[0]);
   }
 
+  void Prefetch(std::span<const Box> boxes, ReadContext& context) const override { records_->Prefetch(boxes, context); }
+
  private:
   std::shared_ptr<const Array> records_;
   Member member_;

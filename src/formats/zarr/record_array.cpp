@@ -1,7 +1,11 @@
 #include "formats/zarr/record_array.h"
 
+#include <map>
+
+#include "array/block_cache.h"
 #include "array/codecs/byte_reader.h"
 #include "array/padded_array.h"
+#include "common/io_threads.h"
 #include "formats/zarr/shards.h"
 
 namespace beacon::zarr {
@@ -16,10 +20,29 @@ RecordArray::RecordArray(Shape shape, size_t record_size, Layout layout, std::un
   for (ShardLayout& shard : layout.shards) chunks_ = ChunksInShards(std::move(chunks_), std::move(shard), record_size);
 }
 
-void RecordArray::Read(const Box& box, ReadContext& context, Block& out) const {
+std::optional<StoredChunk> RecordArray::Find(const Box& box, ReadContext& context) const {
   Shape position = box.origin;
   for (size_t axis = 0; axis < position.size(); ++axis) position[axis] /= chunk_shape()[axis];
-  const std::optional<StoredChunk> chunk = chunks_->Find(position, context);
+  return chunks_->Find(position, context);
+}
+
+// Finding a chunk that is a file fetches it. Those in one shard are then fetched together.
+void RecordArray::Prefetch(std::span<const Box> boxes, ReadContext& /*context*/) const {
+  BlockCache shard_indexes(32 << 20);
+  std::vector<std::optional<StoredChunk>> chunks(boxes.size());
+  ForEachOnIoThreads(boxes.size(), [&](size_t i) {
+    ReadContext own(&shard_indexes);
+    chunks[i] = Find(boxes[i], own);
+  });
+  std::map<const File*, std::vector<ByteRange>> ranges;
+  for (const std::optional<StoredChunk>& chunk : chunks) {
+    if (chunk) ranges[chunk->file.get()].push_back(chunk->range);
+  }
+  for (const auto& [file, own] : ranges) file->Prefetch(own);
+}
+
+void RecordArray::Read(const Box& box, ReadContext& context, Block& out) const {
+  const std::optional<StoredChunk> chunk = Find(box, context);
   if (!chunk) {
     Fill(box.extent, out);
     return;

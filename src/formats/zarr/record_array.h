@@ -17,8 +17,10 @@ class RecordArray final : public Array {
               std::string fill);
 
   void Read(const Box& box, ReadContext& context, Block& out) const override;
+  void Prefetch(std::span<const Box> boxes, ReadContext& context) const override;
 
  private:
+  std::optional<StoredChunk> Find(const Box& box, ReadContext& context) const;
   void Fill(const Shape& extent, Block& out) const;
   void ReadTexts(const CodecChain& text_codecs, const StoredChunk& chunk, ReadContext& context, Block& out) const;
 

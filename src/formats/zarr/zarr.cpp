@@ -22,6 +22,9 @@ class ChunkFiles final : public ChunkSource {
       }
       if (encoding.name == "default") prefix_ = "c";
       separator_ = encoding.configuration["separator"].TextOr(prefix_.empty() ? "." : "/");
+      for (const Json& codec : array.metadata.Required("codecs").Items()) {
+        if (Extension::Of(codec).name == "sharding_indexed") first_read_ = kFirstOfShard;
+      }
     }
     if (separator_ != "." && separator_ != "/")
       throw Error("'{}' cannot separate the parts of a chunk key", separator_);
@@ -30,7 +33,7 @@ class ChunkFiles final : public ChunkSource {
   std::optional<StoredChunk> Find(const Shape& position, ReadContext& /*context*/) const override {
     std::string key = prefix_;
     for (const uint64_t index : position) key.append(key.empty() ? "" : separator_).append(std::to_string(index));
-    const std::optional<FileInfo> file = store_.Stat(JoinPath(folder_, key.empty() ? "0" : key));
+    const std::optional<FileInfo> file = store_.Probe(JoinPath(folder_, key.empty() ? "0" : key), first_read_);
     if (!file) {
       CheckFolderExists();
       return std::nullopt;
@@ -40,10 +43,15 @@ class ChunkFiles final : public ChunkSource {
   }
 
  private:
+  // What a bucket sends with the answer that the file exists.
+  static constexpr uint64_t kFirstOfChunk = 8 << 20;
+  static constexpr uint64_t kFirstOfShard = 128 << 10;
+
   // Consolidated metadata outlives an array that was deleted or not copied, which must not read as all fill.
   void CheckFolderExists() const {
     if (has_folder_) return;
-    if (!store_.Stat(folder_)) throw Error("{}: the array's folder is missing", folder_);
+    if (!FindEntryFile(store_, folder_) && !store_.Stat(folder_))
+      throw Error("{}: the array's folder is missing", folder_);
     has_folder_ = true;
   }
 
@@ -51,6 +59,7 @@ class ChunkFiles final : public ChunkSource {
   std::string folder_;
   std::string prefix_;
   std::string separator_;
+  uint64_t first_read_ = kFirstOfChunk;
   mutable std::atomic<bool> has_folder_ = false;
 };
 

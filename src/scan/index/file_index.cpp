@@ -37,10 +37,11 @@ std::string BuildIdentity() {
 
 // No program can set the change time, so a rewrite is noticed even if it restores the size and modification time.
 uint64_t VersionOf(const FileInfo& file) {
-  const std::array<uint64_t, 5> facts{std::hash<std::string_view>()(BaseName(file.path)), file.size,
-                                      static_cast<uint64_t>(file.modified_ns), static_cast<uint64_t>(file.changed_ns),
-                                      file.identity.second};
-  return std::hash<std::string_view>()({reinterpret_cast<const char*>(facts.data()), sizeof(facts)});
+  const std::hash<std::string_view> hash;
+  const std::array<uint64_t, 5> facts{hash(BaseName(file.path)), file.size, static_cast<uint64_t>(file.modified_ns),
+                                      static_cast<uint64_t>(file.changed_ns),
+                                      file.etag.empty() ? file.identity.second : hash(file.etag)};
+  return hash({reinterpret_cast<const char*>(facts.data()), sizeof(facts)});
 }
 
 // A file that is written twice within one tick of its file system's clock keeps its times, so one that was written

@@ -110,6 +110,9 @@ std::unique_ptr<ExportFile> CreateArrays(ClientContext& context, const ExportReq
   options.dimensions = request.ColumnsOf(request.options.contains("dimensions") ? "dimensions" : "dimension_columns");
   if (options.dimensions.size() > kMaxRank) throw Error("a grid can have at most {} dimensions", kMaxRank);
   options.history = request.history;
+  // Each partition has a file of its own, and many are open at once.
+  if (!request.is_partitioned)
+    options.memory_bytes = std::min<uint64_t>(256 << 20, ContextRuntime(context).memory_limit() / 8);
   if (const std::string level = request.Text("compression_level"); !level.empty()) {
     const auto [end, error] = std::from_chars(level.data(), level.data() + level.size(), options.compression_level);
     if (error != std::errc() || *end != '\0' || options.compression_level < 0 ||
@@ -131,6 +134,8 @@ std::unique_ptr<ExportFile> CreateHdf5(ClientContext& context, const ExportReque
 
 std::unique_ptr<ExportFile> CreateZarr(ClientContext& context, const ExportRequest& request, const std::string& path) {
   const Store& store = *StatementState::Of(context).store();
+  if (store.IsRemote(path) && store.Stat(path) && !store.List(path).empty())
+    throw Error("the folder exists, and a bucket cannot replace one safely: delete it first");
   if (!store.List(path).empty() && !zarr::FindEntryFile(store, path))
     throw Error("the folder holds other files than a Zarr store, so it is not replaced");
   return CreateArrays(context, request, path, {.make_writer = zarr::MakeWriter, .compression_level = 1});

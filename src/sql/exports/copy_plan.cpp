@@ -90,7 +90,8 @@ void PrepareExport(duckdb::PlannerExtensionInput& input, LogicalCopyToFile& copy
 
   const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
   ExportRequest request{.options = copy.copy_info->options,
-                        .history = std::format("{:%FT%T}Z Beacon: {}", now, StatementState::Of(input.context).text)};
+                        .history = std::format("{:%FT%T}Z Beacon: {}", now, StatementState::Of(input.context).text),
+                        .is_partitioned = !copy.partition_columns.empty() || copy.per_thread_output};
   for (size_t i = 0; i < copy.names.size(); ++i) {
     if (!copy.write_partition_columns && std::ranges::count(copy.partition_columns, i) > 0) continue;
     request.columns.push_back(DescribeForExport(copy.names[i], source_types[i], meanings[i]));

@@ -17,6 +17,7 @@ struct ExportRequest {
   duckdb::vector<duckdb::LogicalType> types;  // As the rows come.
   duckdb::case_insensitive_map_t<duckdb::vector<duckdb::Value>> options;
   std::string history;
+  bool is_partitioned = false;
 
   // "" if it is not given.
   std::string Text(const std::string& option) const;

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp"
 #include "duckdb/storage/statistics/base_statistics.hpp"
+#include "scan/read_ahead.h"
 #include "sql/arrays/bridge.h"
 #include "sql/known_rows.h"
 #include "sql/names/case_marks.h"
@@ -40,15 +41,16 @@ unique_ptr<duckdb::MultiFileReader> MakeReader(const TableFunction& /*function*/
 std::vector<duckdb::OpenFileInfo> ListFiles(ClientContext& context, const RowFormat& format,
                                             const duckdb::Value& paths) {
   ContextRuntime runtime(context);
+  const std::shared_ptr<const Store>& store = StatementState::Of(context).store();
+  const Source source{.store = store, .paths = Strings(paths, "the path")};
   const std::vector<std::string> extensions(format.extensions.begin(), format.extensions.end());
   const DatasetFinder finder{
       .description = std::format("{} files ({})", format.name, Join(extensions, ", ")),
       .accepts_file = [&](const FileInfo& file) { return HasEnding(file.path, format.extensions); },
       .check_cancelled = [&] { runtime.CheckCancelled(); },
-      .parallel = ParallelOn(runtime)};
-  const std::shared_ptr<const Store>& store = StatementState::Of(context).store();
+      .parallel = ParallelOnFiles(IsRemote(source), runtime)};
   std::vector<duckdb::OpenFileInfo> files;
-  for (FileInfo& info : ExpandPaths(*store, Strings(paths, "the path"), finder))
+  for (FileInfo& info : ExpandPaths(*store, source.paths, finder))
     files.push_back(PinnedFile::Make(store, std::move(info)));
   return files;
 }

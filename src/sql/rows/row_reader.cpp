@@ -1,11 +1,30 @@
 #include "sql/rows/row_reader.h"
 
+#include "common/io_threads.h"
 #include "duckdb/common/multi_file/multi_file_function.hpp"
 #include "duckdb/parser/expression/constant_expression.hpp"
 #include "sql/arrays/bridge.h"
 #include "sql/statement_state.h"
+#include "sql/store_file_system.h"
+#include "storage/remote/remote_file.h"
 
 namespace beacon {
+namespace {
+
+// They have left the cache again if there are many.
+void FetchSmallFilesAfter(duckdb::idx_t number, const duckdb::MultiFileList& files) {
+  duckdb::MultiFileListScanData next;
+  files.InitializeScan(next);
+  next.current_file_idx = number + 1;
+  duckdb::OpenFileInfo file;
+  for (size_t count = 0; count < kIoThreads && files.Scan(next, file); ++count) {
+    const PinnedFile* pinned = PinnedFile::Of(file);
+    if (pinned != nullptr && pinned->info.size <= RemoteFile::kSmallBytes)
+      pinned->store->Open(pinned->info)->Prefetch(std::array{ByteRange{0, pinned->info.size}});
+  }
+}
+
+}  // namespace
 
 using duckdb::BoundReferenceExpression;
 using duckdb::MultiFileColumnDefinition;
@@ -77,8 +96,10 @@ duckdb::shared_ptr<duckdb::BaseFileReader> RowReader::Open(duckdb::ClientContext
 duckdb::shared_ptr<duckdb::BaseFileReader> RowReader::CreateReader(duckdb::ClientContext& context,
                                                                    duckdb::GlobalTableFunctionState& /*state*/,
                                                                    const duckdb::OpenFileInfo& file,
-                                                                   duckdb::idx_t /*number*/,
-                                                                   const duckdb::MultiFileBindData& /*bind*/) {
+                                                                   duckdb::idx_t number,
+                                                                   const duckdb::MultiFileBindData& bind) {
+  if (PinnedFile::Of(file) != nullptr && PinnedFile::Of(file)->store->IsRemote(file.path))
+    FetchSmallFilesAfter(number, *bind.file_list);
   return Open(context, file.path);
 }
 

@@ -4,7 +4,9 @@
 #include <mutex>
 #include <unordered_set>
 
+#include "scan/read_ahead.h"
 #include "sql/arrays/bridge.h"
+#include "sql/store_file_system.h"
 
 namespace beacon {
 namespace {
@@ -159,7 +161,8 @@ RowTable::RowTable(duckdb::ClientContext& context, const duckdb::MultiFileBindDa
   std::vector<std::unique_ptr<Inspection>> inspections(files.size());
   std::vector<std::string> failures(files.size());
   RecentColumns recent;
-  ForEachParallel(runtime, files.size(), [&](size_t i) {
+  const PinnedFile& first = *PinnedFile::Of(files.at(0));
+  ParallelOnFiles(first.store->IsRemote(first.info.path), runtime)(files.size(), [&](size_t i) {
     try {
       NamingTheFile(files[i].path, [&] { inspections[i] = source_->Inspect(context, bind, files[i]); });
       inspections[i]->file = files[i];

@@ -57,6 +57,20 @@ class PlaneArray final : public Array {
     Unpack(context, out);
   }
 
+  void Prefetch(std::span<const Box> boxes, ReadContext& /*context*/) const override {
+    std::vector<ByteRange> ranges;
+    for (const Box& box : boxes) {
+      if (layout_.decoder != Decoder::kNone) {
+        ranges.push_back(image_->Find(ChunkAt(box.origin[0], box.origin[1])));
+        continue;
+      }
+      for (const Rows& run : LocateRows(box)) {
+        if (run.offset != 0) ranges.push_back({run.offset, run.count * layout_.RowBytes(layout_.chunk_width)});
+      }
+    }
+    image_->file()->Prefetch(ranges);
+  }
+
  private:
   // Rows that follow one another in the file, or that are all absent.
   struct Rows {
@@ -153,6 +167,8 @@ class InterleavedArray final : public Array {
     GatherRuns(pixels->elements.data() + offset_, pixels_->element_size(), element_size(),
                out.elements.Reset(CellCount(out.shape) * element_size()));
   }
+
+  void Prefetch(std::span<const Box> boxes, ReadContext& context) const override { pixels_->Prefetch(boxes, context); }
 
  private:
   std::shared_ptr<const Array> pixels_;

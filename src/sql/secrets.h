@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "duckdb/main/extension/extension_loader.hpp"
+#include "sql/dialect/script.h"
+#include "storage/remote/secret.h"
+
+namespace beacon {
+
+// CREATE SECRET for S3, GCS, Azure and HTTP.
+void RegisterSecrets(duckdb::ExtensionLoader& loader);
+
+std::vector<Secret> SecretsOf(duckdb::ClientContext& context);
+
+// Whether it creates a secret or has a signed URL, so that no message may quote it.
+bool HoldsCredentials(const std::string& script);
+
+// Throws if the statement would put a signed URL in the catalog.
+void RefuseToStoreCredentials(const StatementText& statement);
+
+}  // namespace beacon
