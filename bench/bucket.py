@@ -92,6 +92,7 @@ class Xarray:
 
 
 def ask_beacon(sql: str) -> float:
+    """A new process each time, which has kept nothing."""
     return float(run_beacon(sql)[0].split()[-1])
 
 
@@ -118,6 +119,7 @@ def compare(port: int, counts: Callable[[], tuple[int, int]], repeat: int) -> No
     os.environ.update(variables)
     timing.ENVIRONMENT.update(variables)
     xarray = Xarray(port)
+    start_up = min(run_beacon("SELECT 1")[1] for _ in range(10))
     questions = {
         "1,000 small files": (archive.FILTERED_MEAN.format("s3://data/profiles"), xarray.profiles),
         "Box of a large file": (f"SELECT avg(sst) FROM read_netcdf('s3://data/large.nc') WHERE {BOX}", xarray.box),
@@ -127,7 +129,13 @@ def compare(port: int, counts: Callable[[], tuple[int, int]], repeat: int) -> No
         ),
     }
     print_header(
-        "A bucket, 30 ms away", "ms (requests, MB)", "Beacon, as a command", "xarray + s3fs", "beacondb", "Lead"
+        "A bucket, 30 ms away",
+        "ms (requests, MB)",
+        "Beacon, as a command",
+        "xarray + s3fs",
+        "beacondb",
+        "Lead",
+        "Without our start-up",
     )
     for title, (sql, ask_xarray) in questions.items():
         tools: list[Callable[[], float]] = [partial(ask_beacon, sql), ask_xarray, partial(ask_original, sql)]
@@ -144,7 +152,7 @@ def compare(port: int, counts: Callable[[], tuple[int, int]], repeat: int) -> No
             cells.append(f"{seconds * 1000:.0f} ({requests}, {size / 1e6:.1f})")
         if not np.allclose(answers, answers[0], rtol=1e-5):
             sys.exit(f"the answers differ: {answers}")
-        print_row(title, *cells, f"{min(best[1:]) / best[0]:.1f}x")
+        print_row(title, *cells, *(f"{min(best[1:]) / ours:.1f}x" for ours in (best[0], best[0] - start_up)))
 
 
 def main(repeat: int) -> None:

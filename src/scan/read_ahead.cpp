@@ -5,6 +5,7 @@
 #include <set>
 
 #include "array/block_cache.h"
+#include "common/error.h"
 #include "common/io_threads.h"
 #include "storage/remote/remote_file.h"
 
@@ -67,8 +68,8 @@ class Wanted {
     return bytes;
   }
 
-  // Waits for their indexes, not for their chunks.
-  void Prefetch() const {
+  // Waits until it knows where the chunks are.
+  void Prefetch() const try {
     std::vector<std::pair<const Array*, std::vector<Box>>> lists;
     for (const auto& [array, boxes] : boxes_) {
       std::vector<Box>& list = lists.emplace_back(array.get(), std::vector<Box>()).second;
@@ -78,6 +79,7 @@ class Wanted {
       ReadContext context;
       lists[i].first->Prefetch(lists[i].second, context);
     });
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): if the query needs those bytes, it will say so.
   }
 
  private:
@@ -154,6 +156,7 @@ std::optional<Tile> ReadAhead::Next(const std::function<std::optional<Tile>()>& 
 // Many tiles at a time, so that neighbouring chunks share a request.
 void ReadAhead::Refill(const std::function<std::optional<Tile>()>& cut, std::unique_lock<std::mutex>& lock) {
   const uint64_t room = window_ - upcoming_bytes_;
+  const bool is_needed_now = upcoming_.empty();
   is_refilling_ = true;
   lock.unlock();
   std::vector<Upcoming> added;
@@ -171,7 +174,12 @@ void ReadAhead::Refill(const std::function<std::optional<Tile>()>& cut, std::uni
       added.push_back({std::move(*tile), tile_bytes});
       bytes += tile_bytes;
     }
-    PostToIoThreads([source = source_, wanted = std::move(wanted)] { wanted.Prefetch(); });
+    // A reader that got ahead of it would walk the chunk index one node at a time.
+    if (is_needed_now) {
+      wanted.Prefetch();
+    } else {
+      PostToIoThreads([source = source_, wanted = std::move(wanted)] { wanted.Prefetch(); });
+    }
   } catch (...) {
     failure = std::current_exception();
   }
