@@ -88,7 +88,7 @@ foreach(folder src/include third_party/fmt/include third_party/utf8proc/include 
   target_include_directories(beacon_sql SYSTEM BEFORE PUBLIC ${DUCKDB_SOURCE_DIR}/${folder})
 endforeach()
 set_source_files_properties(src/sql/rows/parquet_source.cpp PROPERTIES
-  COMPILE_OPTIONS -isystem${DUCKDB_SOURCE_DIR}/third_party/fastpforlib)
+  COMPILE_OPTIONS "-isystem;${DUCKDB_SOURCE_DIR}/third_party/fastpforlib")
 target_precompile_headers(beacon_sql PRIVATE src/sql/precompiled.h)
 if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "ccache$")
   # Without these, ccache never caches a file that uses a precompiled header.

@@ -91,9 +91,9 @@ class Xarray:
             return float(store.sst.sel(lat=slice(40, 40.5), lon=slice(-40, -39.5)).mean(dtype="f8"))
 
 
-def ask_beacon(sql: str) -> float:
-    """A new process each time, which has kept nothing."""
-    return float(run_beacon(sql)[0].split()[-1])
+def ask_beacon(sql: str, index: Path | None = None) -> float:
+    """A new process each time."""
+    return float(run_beacon(sql, index)[0].split()[-1])
 
 
 def ask_original(sql: str) -> float:
@@ -119,7 +119,6 @@ def compare(port: int, counts: Callable[[], tuple[int, int]], repeat: int) -> No
     os.environ.update(variables)
     timing.ENVIRONMENT.update(variables)
     xarray = Xarray(port)
-    start_up = min(run_beacon("SELECT 1")[1] for _ in range(10))
     questions = {
         "1,000 small files": (archive.FILTERED_MEAN.format("s3://data/profiles"), xarray.profiles),
         "Box of a large file": (f"SELECT avg(sst) FROM read_netcdf('s3://data/large.nc') WHERE {BOX}", xarray.box),
@@ -135,7 +134,7 @@ def compare(port: int, counts: Callable[[], tuple[int, int]], repeat: int) -> No
         "xarray + s3fs",
         "beacondb",
         "Lead",
-        "Without our start-up",
+        "With a warm index (lead)",
     )
     for title, (sql, ask_xarray) in questions.items():
         tools: list[Callable[[], float]] = [partial(ask_beacon, sql), ask_xarray, partial(ask_original, sql)]
@@ -152,7 +151,11 @@ def compare(port: int, counts: Callable[[], tuple[int, int]], repeat: int) -> No
             cells.append(f"{seconds * 1000:.0f} ({requests}, {size / 1e6:.1f})")
         if not np.allclose(answers, answers[0], rtol=1e-5):
             sys.exit(f"the answers differ: {answers}")
-        print_row(title, *cells, *(f"{min(best[1:]) / ours:.1f}x" for ours in (best[0], best[0] - start_up)))
+        shutil.rmtree(DATA / "index", ignore_errors=True)
+        ask_beacon(sql, DATA / "index")
+        seconds, requests, size, _ = best_run(partial(ask_beacon, sql, DATA / "index"), counts, repeat)
+        warm = f"{seconds * 1000:.0f} ({requests}, {size / 1e6:.1f}; {min(best[1:]) / seconds:.1f}x)"
+        print_row(title, *cells, f"{min(best[1:]) / best[0]:.1f}x", warm)
 
 
 def main(repeat: int) -> None:

@@ -148,8 +148,9 @@ def web_server(tmp_path_factory):
     spare = "".join(
         f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     )
+    user = "user root root;" if os.geteuid() == 0 else ""
     (folder / "nginx.conf").write_text(
-        f"{'user root root;' if os.geteuid() == 0 else ''} daemon off; master_process off; pid {folder}/pid; events {{}}"
+        f"{user} daemon off; master_process off; pid {folder}/pid; events {{}}"
         f"http {{ access_log off; {spare} server {{ listen {HOST}:{port}; root {folder}; absolute_redirect off;"
         f" location ~ unranged {{ max_ranges 0; }} }} }}"
     )

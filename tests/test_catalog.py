@@ -62,7 +62,8 @@ def test_every_format_can_be_a_table(query, name, formats):
 
 def test_options_columns_and_conflicts(query, tmp_path):
     (tmp_path / "it's.csv").write_text("1|2\n")
-    table = "TABLE {} \"a b\" (n INT NOT NULL, s TEXT) STORED AS CSV LOCATION 'it''s.csv' OPTIONS ('delimiter' '|', 'has_header' 'false')"
+    table = "TABLE {} \"a b\" (n INT NOT NULL, s TEXT) STORED AS CSV LOCATION 'it''s.csv'"
+    table += " OPTIONS ('delimiter' '|', 'has_header' 'false')"
     create = f"CREATE EXTERNAL {table.format('')};"
     assert query(f'{create} FROM "a b"') == [{"n": 1, "s": "2"}]
     assert "already exists" in query.error(create * 2)
@@ -114,6 +115,11 @@ def test_names_that_differ_in_case_and_model_times_are_kept(query, tmp_path, kep
     query.succeed("CREATE EXTERNAL TABLE e STORED AS NC LOCATION 'a.nc'", *kept)
     for table in "mve":
         assert query(f"{select} {table}", *kept) == query(f"{select} 'a.nc'")
+
+
+def test_an_exported_database_can_be_imported(query):
+    query.succeed("CREATE TABLE m AS SELECT 1 AS n; EXPORT DATABASE 'dump'")
+    assert query.value("IMPORT DATABASE 'dump'; FROM m") == 1
 
 
 def test_without_a_data_folder_nothing_is_kept(query, tmp_path):

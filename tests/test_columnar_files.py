@@ -90,6 +90,19 @@ def test_statistics_do_not_hide_nan(query, tmp_path):
     assert query.value("SELECT count(*) FROM 'a.parquet' WHERE x = 'NaN'") == 1
 
 
+def test_statistics_answer_only_what_they_know_exactly(query, tmp_path):
+    write(
+        tmp_path / "year=3/a.parquet",
+        {"s": ["longer than eight bytes"], "n": [5], "pair": [{"a": 1, "b": 2}], "x": [7]},
+    )
+    questions = [
+        f"SELECT max({column}) FROM 'year=3/a.parquet'" for column in ("s", "n", "x", "year", "_file", "pair.b")
+    ]
+    assert query.each(questions) == [
+        [(value,)] for value in ("longer than eight bytes", 5, 7, 3, "year=3/a.parquet", 2)
+    ]
+
+
 def test_damaged_files_are_named_or_skipped(query, tmp_path, ending):
     write(tmp_path / f"a.{ending}", {"x": list(range(1000))})
     content = (tmp_path / f"a.{ending}").read_bytes()

@@ -2,8 +2,13 @@
 
 import base64
 import json
+import ssl
+import subprocess
+import threading
 import urllib.parse
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import boto3
 import pytest
@@ -102,6 +107,17 @@ def test_azure_by_key_and_by_shared_access_signature(query, open_store):
     assert "denied" in query.error(secret.format("ACCOUNT_KEY 'd3Jvbmc='") + f"FROM '{store.url}/a.csv'")
 
 
+def test_azure_asks_its_command_line_tool(query, tmp_path, open_store):
+    store = open_store("azure")
+    (tmp_path / "az").write_text("""#!/bin/sh\necho '{"accessToken": "fresh", "expiresIn": 3600}'""")
+    (tmp_path / "az").chmod(0o755)
+    del query.environment["AZURE_STORAGE_CONNECTION_STRING"]
+    query.environment |= {"AZURE_STORAGE_ENDPOINT": f"http://{HOST}:{store.proxy.port}/account", "PATH": str(tmp_path)}
+    store.proxy.fault = lambda _: Fault(b"HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\n" + CSV)
+    assert query.value(f"FROM '{store.url}/a.csv'") == 7
+    assert "Bearer fresh" in store.proxy.requests[0]
+
+
 def test_a_google_service_account_is_traded_for_a_token(query, tmp_path, open_store):
     store = open_store("gcs")
     store.put("a.csv", CSV)
@@ -130,6 +146,24 @@ def test_a_web_servers_token_stays_within_its_scope(query, open_store):
     assert "Bearer hunter2" in web.proxy.requests[0]
     assert "hunter2" not in "".join(other.proxy.requests)
     assert "needs a SCOPE" in query.error("CREATE SECRET (TYPE HTTP, BEARER_TOKEN 'a')")
+
+
+def test_a_certificate_must_be_trusted_and_name_the_host(query, tmp_path):
+    (tmp_path / "a.csv").write_bytes(CSV)
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test", "-out", certificate]
+    subprocess.run([*command, "-keyout", key, "-addext", f"subjectAltName=IP:{HOST}"], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    with ThreadingHTTPServer((HOST, 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        sql = f"FROM 'https://{HOST}:{server.server_port}/a.csv'"
+        assert "certificate" in query.error(sql)
+        query.environment["SSL_CERT_FILE"] = str(certificate)
+        assert query.value(sql) == 7
+        assert "localhost" in query.error(sql.replace(HOST, "localhost")).split("the request failed")[1]
+        server.shutdown()
 
 
 def everything_shown(query, tmp_path, scripts):

@@ -12,7 +12,8 @@ SPELLINGS = {
     "decimal commas": "name;t;n;day\r\nVigo;12,5;3;13.02.2024\r\nA Coruña;-1234,25;;01.03.2024\r\n;0,5;7;31.12.2024",
     "groups": "name;t;n;day\nVigo;12,5;3;13/02/2024\nA Coruña;-1.234,25;;01/03/2024\n;0,5;7;31/12/2024\n",
     "month first": 'name,t,n,day\nVigo,12.5,3,2/13/2024\nA Coruña,"-1,234.25",NA,3/1/2024\n,0.5,7,12/31/2024\n',
-    "month names": "name\tt\tn\tday\nVigo\t12.5\t3\t13 Feb 2024\nA Coruña\t-1234.25\t\t1 MAR 2024\n\t.5\t7\t31-Dec-2024\n",
+    "month names": "name\tt\tn\tday\nVigo\t12.5\t3\t13 Feb 2024\n"
+    "A Coruña\t-1234.25\t\t1 MAR 2024\n\t.5\t7\t31-Dec-2024\n",
     "mark, title, blanks": "\ufeffCasts of 2024;;;\n;;;\nname;t;n;day\nVigo;12,5;3;2024-02-13\n;;;\n\n"
     "A Coruña;-1234,25;;2024-03-01\n;0,5;7;2024-12-31\n;;;\n",
     "spaces": "name, t, n, day\n Vigo, 12.5, 3, 2024-02-13\nA Coruña, -1234.25, , 2024-03-01\n , 0.5, 7, 2024-12-31\n",
@@ -49,7 +50,8 @@ def test_a_large_file_keeps_its_order_on_all_threads(query, tmp_path):
     (tmp_path / "a.csv").write_text(
         "n;half\n" + "".join(f"{n};{n},5\n" + ";\n" * (n % 1000 == 0) for n in range(count))
     )
-    sql = "SELECT count(*), sum(half - n), count(*) FILTER (n != i - 1) FROM read_csv('a.csv') WITH ORDINALITY t(n, half, i)"
+    sql = "SELECT count(*), sum(half - n), count(*) FILTER (n != i - 1)"
+    sql += " FROM read_csv('a.csv') WITH ORDINALITY t(n, half, i)"
     assert query.tuples(sql) == [(count, count / 2, 0)]
     assert query.tuples("SELECT count(*), max(half) FROM 'a.csv'") == [(count, count - 0.5)]
 
@@ -83,6 +85,11 @@ def test_a_row_of_totals_is_pointed_out(query, tmp_path):
     assert "line 4 starts with 'Total'" in query.notices("FROM 'a.csv'")[0]
 
 
+def test_a_file_url_is_a_path(query, tmp_path):
+    (tmp_path / "a.csv").write_text("n\n1\n")
+    assert query.value(f"FROM 'file://{tmp_path}/*.csv'") == 1
+
+
 def test_codes_keep_their_zeros(query, tmp_path):
     (tmp_path / "a.csv").write_text("code,long\n007,123456789012345678901\n12,1\n")
     assert query.tuples("FROM 'a.csv'") == [("007", "123456789012345678901"), ("12", "1")]
@@ -110,7 +117,8 @@ def test_another_encoding_is_named_or_refused(query, tmp_path):
 
 def test_options_of_duckdb_keep_working(query, tmp_path):
     (tmp_path / "a.csv").write_text("n,s\n# note\n1,'a,b'\n")
-    sql = "FROM read_csv('a.csv', comment => '#', quote => '''', columns => {'n': 'INT', 's': 'TEXT'}, auto_detect => false, header => true)"
+    sql = "FROM read_csv('a.csv', comment => '#', quote => '''', columns => {'n': 'INT', 's': 'TEXT'},"
+    sql += " auto_detect => false, header => true)"
     assert query(sql) == [{"n": 1, "s": "a,b"}]
     (tmp_path / "b.csv").write_text("1,-9\n2,5\n")
     assert query.tuples("FROM read_csv('b.csv', nullstr => '-9', types => {'column0': 'TEXT'})") == [

@@ -66,7 +66,8 @@ def test_rows_lie_along_one_dimension_in_order(query, tmp_path, arrays):
 
 @pytest.mark.parametrize("order", ["n", "n DESC", "hash(n)"])
 def test_a_large_grid_with_gaps_in_any_order(query, tmp_path, order):
-    sql = f"SELECT n // 1500 AS y, n % 1500 AS x, n::DOUBLE AS v FROM range(3000000) t(n) WHERE n % 11 > 0 ORDER BY {order}"
+    sql = f"SELECT n // 1500 AS y, n % 1500 AS x, n::DOUBLE AS v FROM range(3000000) t(n)"
+    sql += f" WHERE n % 11 > 0 ORDER BY {order}"
     query.succeed(f"COPY ({sql}) TO 'out.nc' (FORMAT netcdf, DIMENSIONS ['y', 'x'])")
     n = np.arange(3_000_000).reshape(-1, 1500)
     np.testing.assert_array_equal(load(tmp_path / "out.nc").v, np.where(n % 11 > 0, n, np.nan))
@@ -99,7 +100,8 @@ def test_h5py_reads_text_and_units(query, tmp_path, source):
 
 def test_units_follow_only_unchanged_columns(query, tmp_path, source):
     source()
-    sql = "WITH a AS (FROM 'in.nc' WHERE lat > 0) SELECT sst AS renamed, sst - 273.15 AS celsius FROM a ORDER BY 1 LIMIT 9"
+    sql = "WITH a AS (FROM 'in.nc' WHERE lat > 0) SELECT sst AS renamed, sst - 273.15 AS celsius"
+    sql += " FROM a ORDER BY 1 LIMIT 9"
     query.succeed(sql, "-o", "out.nc")
     copy = load(tmp_path / "out.nc")
     assert (copy.renamed.units, copy.celsius.attrs) == ("K", {})

@@ -120,11 +120,16 @@ def test_a_chunk_index_is_kept_by_its_etag(query, tmp_path, s3):
     values = np.random.default_rng(0).random((3000, 1000))
     write_netcdf(tmp_path / "a.nc", t=var("t", range(3000)), v=var("t x", values, chunks=(1, 1000)))
     s3.put_folder(tmp_path)
-    sql = f"SELECT count(v) FROM '{s3.url}/a.nc' WHERE t = 2500;"
-    query.succeed(sql)
-    once = len(s3.proxy.requests)
-    query.succeed(sql * 2)
-    assert len(s3.proxy.requests) - 2 * once == 2 < once
+    sql = f"SELECT sum(v) FROM '{s3.url}/a.nc' WHERE t % 200 = 199"
+    requests = []
+    for _ in range(2):
+        s3.proxy.requests.clear()
+        assert query.value(sql) == pytest.approx(values[199::200].sum())
+        requests.append(len(s3.proxy.requests))
+    assert requests[1] == 1 + 15 < requests[0]
+    write_netcdf(tmp_path / "a.nc", t=var("t", range(3000)), v=var("t x", values[::-1], chunks=(1, 1000)))
+    s3.put_folder(tmp_path)
+    assert query.value(sql) == pytest.approx(values[::-1][199::200].sum())
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -78,7 +78,8 @@ class SortedAxis final : public ExportAxis {
   template <typename Key>
   bool Find(const Key& value, size_t& index) const {
     if (index < known_.size() && known_[index] == value) return true;
-    if (++index < known_.size() && known_[index] == value) return true;
+    ++index;
+    if (index < known_.size() && known_[index] == value) return true;
     index = std::lower_bound(known_.begin(), known_.end(), value) - known_.begin();  // NOLINT(modernize-use-ranges)
     return index < known_.size() && known_[index] == value;
   }

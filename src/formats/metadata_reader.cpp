@@ -47,7 +47,7 @@ void MetadataReader::MoveToWindow(uint64_t offset, uint64_t size) {
     const uint64_t end = std::min(std::max(start + ahead, offset + size), file_->size());
     Charge(end - start);
     Buffer bytes;
-    ReadMetadata(*file_, start, bytes.Reset(end - start));
+    ReadMetadata(*file_, Metadata::kHeader, start, bytes.Reset(end - start));
     window = windows_.emplace(start, std::move(bytes));
   }
   window_offset_ = window->first;

@@ -8,6 +8,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "scan/index/chunk_indexes.h"
 #include "scan/partitions.h"
 #include "scan/read_ahead.h"
 
@@ -95,6 +96,7 @@ Collection::Collection(Source source, Runtime& runtime)
 Collection::~Collection() {
   try {
     index_.Save();
+    for (const FileInfo& file : listing_.files) SaveChunkIndexes(source_, file);
   } catch (...) {  // NOLINT(bugprone-empty-catch): the index is only a cache.
   }
 }
@@ -115,9 +117,8 @@ void Collection::ReadMetadata(Runtime& runtime) {
       std::shared_ptr<const Table> table = source_.Open(InfoOf(i));
       files_[i] = {schemas_.Intern(*table), table->rows()};
       index_.Remember(i, files_[i].schema, *table);
-      if (position == 0 || (kept_bytes < room && (kept_bytes += MetadataBytes(table->dataset())) < room)) {
-        files_[i].table = std::move(table);
-      }
+      if (kept_bytes < room) kept_bytes += MetadataBytes(table->dataset());
+      if (position == 0 || kept_bytes < room) files_[i].table = std::move(table);
     } catch (const Error& error) {
       if (!source_.skips_unreadable && !PartitionFinder().Add(InfoOf(i).path)) throw;
       const std::scoped_lock lock(failing);
@@ -129,8 +130,8 @@ void Collection::ReadMetadata(Runtime& runtime) {
 void Collection::CheckOptions(const std::vector<SchemaSample>& samples) const {
   if (source_.options.dimensions) CheckDimensions(*source_.options.dimensions, samples);
   for (const auto& [name, target] : source_.options.units) {
-    const auto has_variable = [&name](const SchemaSample& sample) {
-      const ColumnInfo* column = sample.schema->Find(name);
+    const auto has_variable = [wanted = name](const SchemaSample& sample) {
+      const ColumnInfo* column = sample.schema->Find(wanted);
       return column != nullptr && column->kind == ColumnKind::kVariable;
     };
     if (std::ranges::none_of(samples, has_variable))

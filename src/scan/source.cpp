@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "formats/module.h"
 #include "formats/zarr/zarr.h"
+#include "scan/index/chunk_indexes.h"
 #include "scan/read_ahead.h"
 #include "storage/glob.h"
 
@@ -49,6 +50,7 @@ const Format& Source::FormatOf(const FileInfo& file) const {
 }
 
 std::shared_ptr<const Table> Source::Open(const FileInfo& file) const {
+  LoadChunkIndexes(*this, file);
   const auto open = [&] {
     Dataset dataset = uses_netcdf_c ? OpenWithModule("netcdf_c", *store, file) : FormatOf(file).open(*store, file);
     return std::make_shared<const Table>(std::move(dataset), options);

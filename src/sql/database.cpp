@@ -8,6 +8,7 @@
 #include "common/error.h"
 #include "common/local_file.h"
 #include "common/text.h"
+#include "duckdb/main/connection.hpp"
 #include "duckdb/main/database.hpp"
 #include "duckdb/main/database_manager.hpp"
 #include "duckdb/main/secret/secret_manager.hpp"

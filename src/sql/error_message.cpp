@@ -11,7 +11,8 @@ namespace beacon {
 namespace {
 
 // Each starts a tail of DuckDB's message that is dropped.
-constexpr std::array kUnwantedTails = {"\n\nStack Trace:", ", but it exists in the ", "\n\nPlease try installing",
+constexpr std::array kUnwantedTails = {"\n\nStack Trace:", ". Restart DuckDB", ", but it exists in the ",
+                                       "\n\nPlease try installing",
                                        "\n\nPossible solutions:\n* Reducing the number of threads"};
 
 }  // namespace

@@ -24,9 +24,9 @@ void Read(duckdb::ClientContext& /*context*/, duckdb::TableFunctionInput& input,
 
 }  // namespace
 
-duckdb::TableFunction KnownRows::Function(std::string name, duckdb::vector<duckdb::LogicalType> arguments,
+duckdb::TableFunction KnownRows::Function(std::string name, const duckdb::vector<duckdb::LogicalType>& arguments,
                                           duckdb::table_function_bind_t bind) {
-  return {std::move(name), std::move(arguments), Read, bind, Start};
+  return {std::move(name), arguments, Read, bind, Start};
 }
 
 duckdb::unique_ptr<KnownRows> KnownRows::OfSchema(duckdb::vector<duckdb::LogicalType>& types,

@@ -10,7 +10,7 @@ namespace beacon {
 // The bind data of a table function whose rows are known once it is bound.
 struct KnownRows final : duckdb::TableFunctionData {
   // A table function whose `bind` gives KnownRows.
-  static duckdb::TableFunction Function(std::string name, duckdb::vector<duckdb::LogicalType> arguments,
+  static duckdb::TableFunction Function(std::string name, const duckdb::vector<duckdb::LogicalType>& arguments,
                                         duckdb::table_function_bind_t bind);
 
   // Those of read_X_schema, still without rows.

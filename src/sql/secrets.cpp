@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "duckdb/main/database.hpp"
 #include "duckdb/main/secret/secret_manager.hpp"
 
 namespace beacon {

@@ -57,7 +57,7 @@ std::optional<std::string> CatalogFolder::FindOrCreate(
       throw Error("{}: the catalog has format version {}, from a later release; this one knows up to {}", folder_,
                   version, kVersion);
   }
-  const std::string path = std::format("{}/v{}.duckdb", folder_, kVersion);
+  std::string path = std::format("{}/v{}.duckdb", folder_, kVersion);
   if (fs::exists(path, error)) return path;
   if (only_reads_) return std::nullopt;
   const std::string draft = folder_ + "/new.duckdb";

@@ -180,6 +180,8 @@ class Walk {
 
 // Without repeated slashes and "." parts, so that two spellings of one path compare equal.
 std::string Normalize(const std::string& path) {
+  constexpr std::string_view kLocal = "file://";
+  if (path.starts_with(kLocal) && path[kLocal.size()] == '/') return Normalize(path.substr(kLocal.size()));
   if (IsUrl(path)) return path;
   std::string normal = path.starts_with('/') ? "/" : "";
   for (const std::string_view part : Split(path, "/")) {

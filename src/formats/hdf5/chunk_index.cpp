@@ -58,10 +58,10 @@ void ChunkIndex::Prefetch(std::span<const Box> chunks) const {
 Buffer ChunkIndex::ReadBytes(ByteRange range) const {
   storage_.file->CheckRange(range);
   if (announced_ != nullptr && !announced_->contains({range.offset, range.size}) &&
-      !IsMetadataAtHand(*storage_.file, range))
+      !IsNodeAtHand(*storage_.file, range))
     throw NodeNotAtHand(range);
   Buffer bytes;
-  ReadMetadata(*storage_.file, range.offset, bytes.Reset(range.size));
+  ReadMetadata(*storage_.file, Metadata::kChunkIndex, range.offset, bytes.Reset(range.size));
   return bytes;
 }
 

@@ -39,7 +39,7 @@ class RecordReader {
   template <typename T>
   T Get() {
     T value;
-    std::memcpy(&value, Take(sizeof(T)).data(), sizeof(T));
+    Take(sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
     return value;
   }
 

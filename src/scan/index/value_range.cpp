@@ -103,9 +103,13 @@ ValueRange RangeOfNumbers(const Encoding& encoding, const T* elements, uint64_t 
 }
 
 void PutNumber(ValueType type, long double number, std::string& out) {
-  if (type == ValueType::kFloat32 || type == ValueType::kFloat64) return Put(static_cast<double>(number), out);
-  if (type == ValueType::kUInt64) return Put(static_cast<uint64_t>(number), out);
-  Put(static_cast<int64_t>(number), out);
+  if (type == ValueType::kFloat32 || type == ValueType::kFloat64) {
+    Put(static_cast<double>(number), out);
+  } else if (type == ValueType::kUInt64) {
+    Put(static_cast<uint64_t>(number), out);
+  } else {
+    Put(static_cast<int64_t>(number), out);
+  }
 }
 
 long double GetNumber(ValueType type, RecordReader& reader) {

@@ -202,7 +202,7 @@ class RangeTester {
 void TestRanges(duckdb::ClientContext& context, const Expression& condition, const RangesBySlot& ranges,
                 std::span<uint8_t> keep) {
   const Flags may = RangeTester(context, condition, ranges, keep.size()).MayHold(condition);
-  std::ranges::transform(keep, may, keep.begin(), std::bit_and<uint8_t>());
+  std::ranges::transform(keep, may, keep.begin(), std::bit_and<>());
 }
 
 }  // namespace beacon

@@ -5,6 +5,8 @@
 #include "duckdb/common/arrow/arrow_wrapper.hpp"
 #include "duckdb/common/types/blob.hpp"
 #include "duckdb/function/table/read_csv.hpp"
+#include "duckdb/planner/binder.hpp"
+#include "duckdb/planner/expression/bound_columnref_expression.hpp"
 #include "duckdb/planner/operator/logical_projection.hpp"
 #include "sql/exports/export_function.h"
 #include "sql/exports/lineage.h"

@@ -3,6 +3,7 @@
 #include "duckdb/catalog/catalog.hpp"
 #include "duckdb/catalog/catalog_entry/copy_function_catalog_entry.hpp"
 #include "duckdb/catalog/catalog_entry/schema_catalog_entry.hpp"
+#include "duckdb/planner/expression/bound_function_expression.hpp"
 #include "export/odv_export.h"
 #include "sql/arrays/bridge.h"
 #include "sql/bound_expression.h"

@@ -4,6 +4,7 @@
 #include "duckdb/common/multi_file/multi_file_function.hpp"
 #include "duckdb/common/types/geometry.hpp"
 #include "duckdb/common/types/geometry_crs.hpp"
+#include "duckdb/planner/expression/bound_function_expression.hpp"
 #include "parquet_reader.hpp"
 #include "sql/reader_options.h"
 #include "sql/rows/row_source.h"

@@ -2,7 +2,6 @@
 
 #include "common/text.h"
 #include "duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp"
-#include "duckdb/storage/statistics/base_statistics.hpp"
 #include "scan/read_ahead.h"
 #include "sql/arrays/bridge.h"
 #include "sql/known_rows.h"
@@ -11,6 +10,7 @@
 #include "sql/reader_options.h"
 #include "sql/rows/batched_file.h"
 #include "sql/rows/row_reader.h"
+#include "sql/rows/statistics.h"
 #include "sql/statement_state.h"
 #include "sql/store_file_system.h"
 #include "storage/glob.h"
@@ -103,19 +103,6 @@ duckdb::virtual_column_map_t HiddenColumns(ClientContext& context, duckdb::optio
   return bind.virtual_columns = columns;
 }
 
-// Those of a column that is converted describe what is stored.
-unique_ptr<duckdb::BaseStatistics> Statistics(ClientContext& context, const FunctionData* data,
-                                              duckdb::column_t column) {
-  const auto& bind = data->Cast<duckdb::MultiFileBindData>();
-  if (!bind.initial_reader || duckdb::IsVirtualColumn(column) ||
-      bind.file_list->GetExpandResult() != duckdb::FileExpandResult::SINGLE_FILE)
-    return nullptr;
-  if (std::ranges::count(bind.reader_bind.hive_partitioning_indexes, column, &duckdb::HivePartitioningIndex::index) > 0)
-    return nullptr;
-  unique_ptr<duckdb::BaseStatistics> statistics = bind.initial_reader->GetStatistics(context, bind.names[column]);
-  return statistics && statistics->GetType() == bind.types[column] ? std::move(statistics) : nullptr;
-}
-
 // DuckDB then copies no plan that has the scan. A copy would list the files again, with other rights.
 void RefuseToSerialize(duckdb::Serializer& /*serializer*/, duckdb::optional_ptr<FunctionData> /*data*/,
                        const TableFunction& /*function*/) {
@@ -157,7 +144,7 @@ void Register(duckdb::ExtensionLoader& loader, Reader reader) {
   function.function_info = duckdb::make_shared_ptr<RowFunction>(format, reader.make_source, function.bind);
   function.bind = Bind;
   function.get_virtual_columns = HiddenColumns;
-  function.statistics = Statistics;
+  KeepSoundStatistics(function);
   function.serialize = RefuseToSerialize;
   function.deserialize = RefuseToDeserialize;
   function.type_pushdown = nullptr;

@@ -3,6 +3,7 @@
 #include "common/io_threads.h"
 #include "duckdb/common/multi_file/multi_file_function.hpp"
 #include "duckdb/parser/expression/constant_expression.hpp"
+#include "duckdb/planner/expression/bound_reference_expression.hpp"
 #include "sql/arrays/bridge.h"
 #include "sql/statement_state.h"
 #include "sql/store_file_system.h"

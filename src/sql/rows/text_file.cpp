@@ -42,15 +42,13 @@ std::optional<size_t> Convert(std::span<const std::string_view> cells, duckdb::V
         if (row == cells.size()) break;
       }
     }
-    if (cells[row].empty()) {
-      validity.SetInvalid(row);
-      previous = nullptr;
-    } else if (cells[row].data() == previous) {  // A station's cell, again.
+    const std::string_view cell = cells[row];
+    if (!cell.empty() && cell.data() == previous) {  // A station's cell, again.
       values[row] = values[row - 1];
-    } else if (const auto value = parse(TrimCell(cells[row]))) {
+    } else if (const auto value = cell.empty() ? std::nullopt : parse(TrimCell(cell))) {
       values[row] = static_cast<T>(*value);
-      previous = cells[row].data();
-    } else if (IsMissing(TrimCell(cells[row]))) {
+      previous = cell.data();
+    } else if (IsMissing(TrimCell(cell))) {
       validity.SetInvalid(row);
       previous = nullptr;
     } else {

@@ -4,8 +4,10 @@
 #include "duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp"
 #include "duckdb/parser/expression/list.hpp"
 #include "duckdb/parser/parsed_data/create_view_info.hpp"
+#include "duckdb/parser/parser.hpp"
 #include "duckdb/parser/query_node/select_node.hpp"
 #include "duckdb/parser/statement/create_statement.hpp"
+#include "duckdb/planner/binder.hpp"
 #include "formats/format.h"
 #include "sql/catalog/stored_tables.h"
 #include "sql/names/survey.h"
@@ -142,7 +144,7 @@ void CheckPartitions(duckdb::ClientContext& context, const ExternalTable& table,
     names = duckdb::Binder::CreateBinder(context)->Bind(*query).names;
   });
   for (const auto& [name, type] : table.partitions) {
-    const auto is_it = [&name](const std::string& other) { return AsciiLower(other) == AsciiLower(name); };
+    const auto is_it = [wanted = AsciiLower(name)](const std::string& other) { return AsciiLower(other) == wanted; };
     if (std::ranges::none_of(names, is_it))
       throw Error("PARTITIONED BY names '{0}', but the files are not in folders like {0}=value", name);
   }

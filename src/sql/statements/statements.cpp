@@ -65,6 +65,17 @@ Statements ParseMaterializedView(ClientContext& context, StatementText& text, st
   return statements;
 }
 
+// An export creates its schemas, but `public` is always there.
+Statements ParseImport(ClientContext& context, const StatementText& text) {
+  Statements statements = ParseAsItIs(context, text);
+  for (const auto& statement : statements) {
+    if (statement->type != duckdb::StatementType::CREATE_STATEMENT) continue;
+    duckdb::CreateInfo& info = *statement->Cast<duckdb::CreateStatement>().info;
+    if (info.type == duckdb::CatalogType::SCHEMA_ENTRY) info.on_conflict = duckdb::OnCreateConflict::IGNORE_ON_CONFLICT;
+  }
+  return statements;
+}
+
 // REFRESH [MATERIALIZED VIEW] name
 Statements ParseRefresh(ClientContext& context, TokenCursor& cursor) {
   cursor.Take({"materialized", "view"});
@@ -87,6 +98,7 @@ Statements ParseRefresh(ClientContext& context, TokenCursor& cursor) {
 Statements ParseStatement(ClientContext& context, StatementText& text) {
   TokenCursor cursor(text.script(), text.tokens());
   if (cursor.IsAt({"copy"})) return ParseCopy(context, text);
+  if (cursor.IsAt({"import"})) return ParseImport(context, text);
   if (cursor.Take({"refresh"})) return ParseRefresh(context, cursor);
   if (cursor.Take({"create"})) {
     const bool replaces = cursor.Take({"or", "replace"});

@@ -10,69 +10,102 @@
 namespace beacon {
 namespace {
 
-// Two generations: what is not used while the newer one fills up is dropped.
+constexpr size_t kGenerationBytes = 32 << 20;
+constexpr size_t kFileBytes = 8 << 20;
+
+struct KeptFile {
+  NamedNodes& RangesOf(Metadata kind) { return kind == Metadata::kHeader ? header : nodes; }
+
+  NamedNodes header;
+  NamedNodes nodes;
+  size_t bytes = 1024;
+  bool has_grown = false;
+};
+
+// What is not used while the newer one fills up is dropped.
+struct Generations {
+  std::mutex mutex;
+  std::unordered_map<std::string, KeptFile> newer;
+  std::unordered_map<std::string, KeptFile> older;
+  size_t newer_bytes = 0;
+};
+
+// Locks what is kept of one file.
 class Kept {
  public:
-  static constexpr size_t kGenerationBytes = 32 << 20;
-
-  static Kept& Instance() {
-    static Kept& kept = *new Kept;  // I/O threads may outlast the statics.
-    return kept;
+  explicit Kept(const FileInfo& info) {
+    if (all_.newer_bytes > kGenerationBytes) {
+      all_.older = std::exchange(all_.newer, {});
+      all_.newer_bytes = 0;
+    }
+    const std::string key = std::format("{}\n{}\n{}", info.path, info.etag, info.size);
+    const auto [place, is_new] = all_.newer.try_emplace(key);
+    file_ = &place->second;
+    if (auto old = all_.older.extract(key)) *file_ = std::move(old.mapped());
+    if (is_new) all_.newer_bytes += file_->bytes;
   }
 
-  bool Find(const std::string& key, MutableBytes out) {
-    const std::scoped_lock lock(mutex_);
-    if (auto old = older_.extract(key)) Insert(key, std::move(old.mapped()));
-    const auto found = newer_.find(key);
-    if (found != newer_.end()) found->second.copy(reinterpret_cast<char*>(out.data()), out.size());
-    return found != newer_.end();
-  }
+  KeptFile* operator->() const { return file_; }
 
-  void Add(const std::string& key, Bytes bytes) {
-    const std::scoped_lock lock(mutex_);
-    Insert(key, std::string(AsText(bytes)));
+  bool Add(Metadata kind, std::string name, std::string bytes) {
+    const size_t size = bytes.size() + 128;
+    if (file_->bytes + size > kFileBytes || !file_->RangesOf(kind).emplace(std::move(name), std::move(bytes)).second)
+      return false;
+    file_->bytes += size;
+    all_.newer_bytes += size;
+    return true;
   }
 
  private:
-  void Insert(const std::string& key, std::string bytes) {
-    if (newer_bytes_ > kGenerationBytes) {
-      older_ = std::exchange(newer_, {});
-      newer_bytes_ = 0;
-    }
-    newer_bytes_ += key.size() + bytes.size();
-    newer_.emplace(key, std::move(bytes));
+  static Generations& All() {
+    static Generations& all = *new Generations;  // I/O threads may outlast the statics.
+    return all;
   }
 
-  std::mutex mutex_;
-  std::unordered_map<std::string, std::string> newer_;
-  std::unordered_map<std::string, std::string> older_;
-  size_t newer_bytes_ = 0;
+  Generations& all_ = All();
+  std::scoped_lock<std::mutex> lock_{all_.mutex};
+  KeptFile* file_ = nullptr;
 };
 
-// Empty for what is not kept. A small file is fetched whole anyway, and a web server's ETag may be only the second of
-// the last change.
-std::string KeyOf(const File& file, ByteRange range) {
-  const FileInfo& info = file.info();
-  if (!file.is_remote() || info.etag.empty() || info.size <= RemoteFile::kSmallBytes ||
-      range.size > Kept::kGenerationBytes / 8)
-    return "";
-  const auto age = std::chrono::system_clock::now().time_since_epoch() - std::chrono::nanoseconds(info.changed_ns);
-  if (age < std::chrono::seconds(2)) return "";
-  return std::format("{}\n{}\n{} {} {}", info.path, info.etag, info.size, range.offset, range.size);
-}
+std::string NameOf(ByteRange range) { return std::format("{} {}", range.offset, range.size); }
 
 }  // namespace
 
-void ReadMetadata(const File& file, uint64_t offset, MutableBytes out) {
-  const std::string key = KeyOf(file, {offset, out.size()});
-  if (!key.empty() && Kept::Instance().Find(key, out)) return;
-  file.Read(offset, out);
-  if (!key.empty()) Kept::Instance().Add(key, out);
+// A small file is fetched whole anyway, and a web server's ETag may be only the second of the last change.
+bool KeepsMetadata(const FileInfo& file) {
+  if (file.etag.empty() || file.size <= RemoteFile::kSmallBytes) return false;
+  const auto age = std::chrono::system_clock::now().time_since_epoch() - std::chrono::nanoseconds(file.changed_ns);
+  return age > std::chrono::seconds(2);
 }
 
-bool IsMetadataAtHand(const File& file, ByteRange range) {
-  const std::string key = KeyOf(file, range);
-  return !file.is_remote() || (!key.empty() && Kept::Instance().Find(key, {}));
+void ReadMetadata(const File& file, Metadata kind, uint64_t offset, MutableBytes out) {
+  if (!KeepsMetadata(file.info())) {
+    file.Read(offset, out);
+    return;
+  }
+  const std::string name = NameOf({offset, out.size()});
+  if (const Kept kept(file.info()); kept->RangesOf(kind).contains(name)) {
+    if (kept->RangesOf(kind).at(name).copy(reinterpret_cast<char*>(out.data()), out.size()) == out.size()) return;
+  }
+  file.Read(offset, out);
+  Kept kept(file.info());
+  if (kept.Add(kind, name, std::string(AsText(out))) && kind == Metadata::kChunkIndex) kept->has_grown = true;
+}
+
+bool IsNodeAtHand(const File& file, ByteRange range) {
+  return !file.is_remote() || (KeepsMetadata(file.info()) && Kept(file.info())->nodes.contains(NameOf(range)));
+}
+
+bool HasNodes(const FileInfo& file) { return !Kept(file)->nodes.empty(); }
+
+void RestoreNodes(const FileInfo& file, NamedNodes nodes) {
+  Kept kept(file);
+  for (auto& [name, bytes] : nodes) kept.Add(Metadata::kChunkIndex, name, std::move(bytes));
+}
+
+NamedNodes TakeGrownNodes(const FileInfo& file) {
+  const Kept kept(file);
+  return std::exchange(kept->has_grown, false) ? kept->nodes : NamedNodes();
 }
 
 }  // namespace beacon

@@ -106,7 +106,7 @@ std::optional<FileInfo> RemoteStore::Probe(const std::string& path, uint64_t rea
 
 // A name tells which to ask for first: the object, or what is below it.
 std::optional<FileInfo> RemoteStore::Find(const std::string& path) const {
-  const FileInfo folder{.is_folder = true};
+  FileInfo folder{.is_folder = true};
   const RemotePlace place = Locate(path);
   if (std::optional<FileInfo> listed; listings_.Knows(place.url, listed)) return listed;
   const std::string name = AsciiLower(BaseName(place.url));

@@ -81,6 +81,7 @@ class Sampler {
 
   void Conclude() {
     std::vector<TextColumn*> columns;
+    columns.reserve(layout_.columns.size());
     for (TextColumn& column : layout_.columns) columns.push_back(&column);
     ColumnSurvey::Conclude(surveys_, layout_.delimiter, options_, columns);
     if (std::string notice = NoticeOfTotal(first_cell_, line_); layout_.is_all_sampled && !notice.empty())

@@ -160,9 +160,13 @@ class HeaderReader {
     }
     if (!total_notice.empty()) header_.notices.push_back(total_notice);
     if (has_further_rows) FindUndeclaredStationColumns(is_empty_below_first_rows);
+    SettleKinds(surveys, is_empty);
+  }
+
+  void SettleKinds(std::span<const ColumnSurvey> surveys, const std::vector<bool>& is_empty) {
     std::vector<TextColumn*> columns;
     std::vector<size_t> undeclared;
-    for (size_t i = 0; i < count; ++i) {
+    for (size_t i = 0; i < surveys.size(); ++i) {
       OdvColumn& column = header_.columns[i];
       if (column.name.empty() && !is_empty[i]) column.name = std::format("column{}", i);
       if (column.kind == CellKind::kEmpty) undeclared.push_back(i);

@@ -95,6 +95,7 @@ class ColumnMaker {
   std::vector<OdvColumn> Finish() {
     AddJoinedTime();
     std::vector<std::string*> names;
+    names.reserve(columns_.size());
     for (OdvColumn& column : columns_) names.push_back(&column.name);
     MakeDistinct(names);
     return std::move(columns_);

@@ -165,7 +165,8 @@ class MomentParser {
     const Digits hours = TakeDigits(2);
     Take(':');
     const Digits minutes = TakeDigits(2);
-    moment_.microseconds += ((hours.value * 60) + minutes.value) * (is_ahead ? -60 : 60) * kMicrosecondsASecond;
+    moment_.microseconds +=
+        ((hours.value * int64_t{60}) + minutes.value) * (is_ahead ? -60 : 60) * kMicrosecondsASecond;
     return hours.count == 2 && hours.value <= 14 && minutes.count != 1 && minutes.value < 60;
   }
 

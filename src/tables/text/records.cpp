@@ -41,7 +41,8 @@ const char* EndOfQuotedCell(const char* at, const char* end, char delimiter, Rec
       record.has_open_quote = true;
       return nullptr;
     }
-  } while (++at < end && *at == '"');
+    ++at;
+  } while (at < end && *at == '"');
   while (at < end && *at == ' ' && delimiter != ' ') ++at;
   if (at == end || *at == delimiter || *at == '\n' || *at == '\r') return at;
   record.has_open_quote = true;
@@ -84,7 +85,9 @@ std::string_view Unquoted(std::string_view cell, std::string& storage) {
   storage.clear();
   for (size_t i = 0; i < inner.size(); ++i) {
     storage += inner[i];
-    if (inner[i] == '"' && !inner.substr(++i).starts_with('"')) return cell;
+    if (inner[i] != '"') continue;
+    ++i;
+    if (!inner.substr(i).starts_with('"')) return cell;
   }
   return storage;
 }

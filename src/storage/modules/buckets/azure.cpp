@@ -132,7 +132,7 @@ class Azure final : public Service {
     return Commit(last, check);
   }
 
- private:
+ protected:
   bool Authorize(Request& request, const CheckCancelled& check) override {
     const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
     request.url.insert(0, account_.endpoint + '/' + container_);
@@ -159,6 +159,7 @@ class Azure final : public Service {
     return info;
   }
 
+ private:
   std::string container_;
   Settings settings_;
   Account account_;

@@ -57,7 +57,7 @@ class Gcs final : public Service {
     return Commit(request, check);
   }
 
- private:
+ protected:
   Request ObjectRequest(const std::string& method, const std::string& key) const override {
     const std::string url = objects_ + '/' + PercentEncoded(key);
     if (method != "GET") return {.method = method, .url = url};
@@ -86,6 +86,7 @@ class Gcs final : public Service {
     return {.modified_ns = ParseTime(response.Header("last-modified")), .etag = response.Header("x-goog-generation")};
   }
 
+ private:
   std::string objects_;
   std::string endpoint_;
   RenewedCredentials credentials_;
@@ -93,7 +94,7 @@ class Gcs final : public Service {
 
 }  // namespace
 
-std::shared_ptr<Bucket> OpenGcs(const std::string& bucket, Settings settings) {
+std::shared_ptr<Bucket> OpenGcs(const std::string& bucket, const Settings& settings) {
   if (settings.Get("key_id").empty()) return std::make_shared<Gcs>(bucket, settings);
   // HMAC keys are for the API that is like S3's.
   BucketSettings like_s3 = settings.secret();

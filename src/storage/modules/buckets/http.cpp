@@ -71,7 +71,7 @@ class Exchange {
     Set(CURLOPT_FOLLOWLOCATION, static_cast<long>(request_.follows_redirects));
     Set(CURLOPT_MAXREDIRS, kMostRedirects);
     // HTTP/2 would put all ranges on one connection.
-    Set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+    Set(CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
     Set(CURLOPT_USERAGENT, "beacon");
     Set(CURLOPT_NOSIGNAL, 1L);
     Set(CURLOPT_BUFFERSIZE, kBufferBytes);

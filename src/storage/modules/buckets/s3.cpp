@@ -69,6 +69,41 @@ class S3 final : public Service {
     return false;
   }
 
+ protected:
+  bool Authorize(Request& request, const CheckCancelled& check) override {
+    const Credentials credentials = credentials_.Get(check);
+    if (const std::scoped_lock lock(mutex_); true)
+      request.signing_region = region_.empty() ? credentials.region : region_;
+    if (request.signing_region.empty()) request.signing_region = "us-east-1";
+    if (PercentEncoded(request.signing_region) != request.signing_region)
+      throw Error("'{}' is not the name of a region", request.signing_region);
+    request.url.insert(0, BucketUrl(endpoint_.empty() ? credentials.endpoint : endpoint_, request.signing_region));
+    if (credentials.id.empty()) return false;
+    request.key_id = credentials.id;
+    request.secret_key = credentials.secret;
+    request.headers["x-amz-content-sha256"] = "UNSIGNED-PAYLOAD";
+    if (!credentials.token.empty()) request.headers["x-amz-security-token"] = credentials.token;
+    return true;
+  }
+
+  bool IsAbsent(const Response& response) const override {
+    return !response.is_success() && CodeOf(response) == "NoSuchKey";
+  }
+
+  // A request to the wrong region is told the right one.
+  bool AsksRetry(const Response& response) override {
+    if (response.is_success()) return false;
+    const std::string code = CodeOf(response);
+    if (code != "PermanentRedirect" && code != "TemporaryRedirect" && code != "AuthorizationHeaderMalformed" &&
+        code != "IllegalLocationConstraintException")
+      return code == "RequestTimeout" || code == "ConditionalRequestConflict";
+    std::string region = response.Header("x-amz-bucket-region");
+    if (region.empty()) region = ParseXml(response, "Error").document_element().child_value("Region");
+    const std::scoped_lock lock(mutex_);
+    if (!region.empty()) region_ = region;
+    return !region.empty();
+  }
+
  private:
   // Returns the document that joins them.
   std::string PutParts(const Request& pattern, const std::vector<ByteRange>& parts, const ParallelFor& parallel,
@@ -120,40 +155,6 @@ class S3 final : public Service {
     const bool is_host =
         style.empty() ? IsTrue(Variable({"BEACON_S3_ENABLE_VIRTUAL_HOSTING"}), by_default) : style != "path";
     return is_host ? url.insert(url.find("//") + 2, name_ + '.') : url + '/' + name_;
-  }
-
-  bool Authorize(Request& request, const CheckCancelled& check) override {
-    const Credentials credentials = credentials_.Get(check);
-    if (const std::scoped_lock lock(mutex_); true)
-      request.signing_region = region_.empty() ? credentials.region : region_;
-    if (request.signing_region.empty()) request.signing_region = "us-east-1";
-    if (PercentEncoded(request.signing_region) != request.signing_region)
-      throw Error("'{}' is not the name of a region", request.signing_region);
-    request.url.insert(0, BucketUrl(endpoint_.empty() ? credentials.endpoint : endpoint_, request.signing_region));
-    if (credentials.id.empty()) return false;
-    request.key_id = credentials.id;
-    request.secret_key = credentials.secret;
-    request.headers["x-amz-content-sha256"] = "UNSIGNED-PAYLOAD";
-    if (!credentials.token.empty()) request.headers["x-amz-security-token"] = credentials.token;
-    return true;
-  }
-
-  bool IsAbsent(const Response& response) const override {
-    return !response.is_success() && CodeOf(response) == "NoSuchKey";
-  }
-
-  // A request to the wrong region is told the right one.
-  bool AsksRetry(const Response& response) override {
-    if (response.is_success()) return false;
-    const std::string code = CodeOf(response);
-    if (code != "PermanentRedirect" && code != "TemporaryRedirect" && code != "AuthorizationHeaderMalformed" &&
-        code != "IllegalLocationConstraintException")
-      return code == "RequestTimeout" || code == "ConditionalRequestConflict";
-    std::string region = response.Header("x-amz-bucket-region");
-    if (region.empty()) region = ParseXml(response, "Error").document_element().child_value("Region");
-    const std::scoped_lock lock(mutex_);
-    if (!region.empty()) region_ = region;
-    return !region.empty();
   }
 
   std::string name_;

@@ -163,6 +163,10 @@ void BeaconOpenBucket(const beacon::Url& url, const beacon::BucketSettings& sett
   // It may become part of a host's name. Azure has containers such as $web.
   if (!buckets::IsPlainName(std::string_view(url.authority).substr(url.authority.starts_with('$') ? 1 : 0)))
     throw beacon::Error("'{}' is not the name of a bucket", url.authority);
-  const auto open = url.scheme.starts_with("s3") ? buckets::OpenS3 : buckets::OpenGcs;
-  out = (url.scheme.starts_with("az") ? buckets::OpenAzure : open)(url.authority, buckets::Settings(settings));
+  const buckets::Settings own(settings);
+  if (url.scheme.starts_with("s3")) {
+    out = buckets::OpenS3(url.authority, own);
+  } else {
+    out = url.scheme.starts_with("az") ? buckets::OpenAzure(url.authority, own) : buckets::OpenGcs(url.authority, own);
+  }
 }

@@ -54,7 +54,7 @@ std::vector<ByteRange> PartsOf(const std::string& local_path);
 std::string Base64(std::string_view bytes);
 
 std::shared_ptr<Bucket> OpenS3(const std::string& bucket, Settings settings);
-std::shared_ptr<Bucket> OpenGcs(const std::string& bucket, Settings settings);
+std::shared_ptr<Bucket> OpenGcs(const std::string& bucket, const Settings& settings);
 std::shared_ptr<Bucket> OpenAzure(const std::string& container, Settings settings);
 std::shared_ptr<Bucket> OpenWebServer(std::string origin, Settings settings);
 

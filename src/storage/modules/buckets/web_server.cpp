@@ -34,7 +34,7 @@ class WebServer final : public Service {
     throw Error("a web server is only read");
   }
 
- private:
+ protected:
   static constexpr std::string_view kTimePrefix = "modified ";
 
   Request ObjectRequest(const std::string& method, const std::string& key) const override {
@@ -77,6 +77,7 @@ class WebServer final : public Service {
     return info;
   }
 
+ private:
   std::string origin_;
   Settings settings_;
 };

@@ -22,6 +22,7 @@ namespace ipc = arrow::ipc;
 using Batch = std::shared_ptr<arrow::RecordBatch>;
 
 // The bytes of a file from some offset on.
+// NOLINTNEXTLINE(misc-multiple-inheritance): the bases are Arrow's.
 class Input final : public arrow::io::RandomAccessFile {
  public:
   explicit Input(std::shared_ptr<const File> file, uint64_t start = 0)
