@@ -66,6 +66,13 @@ def test_a_number_beside_text_is_text_with_a_notice(query, tmp_path, ending):
     assert all(part in notice for part in ("'x'", f"a.{ending}", f"b.{ending}"))
 
 
+def test_a_filter_on_a_struct_that_a_file_lacks(query, tmp_path, ending):
+    write(tmp_path / f"a.{ending}", {"n": [1, 2], "pair": [{"a": 3}, {"a": 4}]})
+    write(tmp_path / f"b.{ending}", {"n": [5]})
+    assert query.column(f"SELECT n FROM '*.{ending}' WHERE pair.a = 3") == [1]
+    assert query.column(f"SELECT n FROM '*.{ending}' WHERE pair.a IS NULL") == [5]
+
+
 def test_hive_folders_are_columns(query, tmp_path, ending):
     for year in (2023, 2024):
         write(tmp_path / f"d/year={year}/a.{ending}", {"x": [year - 2000]})
@@ -85,9 +92,11 @@ def test_filters_agree_with_python(query, tmp_path, ending, seed):
     assert query.each(statements) == [[(sum(low < x <= high for x in rows),)] for low, high in bounds]
 
 
-def test_statistics_do_not_hide_nan(query, tmp_path):
+def test_statistics_neither_hide_nor_invent_nan(query, tmp_path):
     write(tmp_path / "a.parquet", {"x": [1.0, float("nan"), 2.0]})
     assert query.value("SELECT count(*) FROM 'a.parquet' WHERE x = 'NaN'") == 1
+    write(tmp_path / "a.parquet", {"x": [1.0, 2.0]})
+    assert query.value("SELECT max(x) FROM 'a.parquet'") == 2
 
 
 def test_statistics_answer_only_what_they_know_exactly(query, tmp_path):

@@ -178,6 +178,15 @@ def test_a_failed_listing_is_never_an_empty_folder(query, s3):
         assert "d/b: " in query.error(f"FROM '{s3.url}/d/*/*.csv'")
 
 
+def test_a_limit_ends_cleanly_while_requests_are_on_their_way(query, tmp_path, s3):
+    write_cubes(tmp_path)
+    for n in range(20):
+        s3.put(f"{n}.nc", (tmp_path / "a.nc").read_bytes())
+    s3.proxy.delay = 0.01
+    for _ in range(10):
+        assert query.value(f"SELECT v FROM '{s3.url}/*.nc' LIMIT 1") == CUBE[0, 0, 0]
+
+
 def test_a_key_cannot_lead_out_of_its_bucket(query, s3):
     s3.put("a.csv", b"n\n1\n")
     assert "'..'" in query.error(f"FROM 's3://other/../{s3.name}/a.csv'")

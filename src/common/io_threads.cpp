@@ -15,6 +15,16 @@ namespace {
 
 class Pool {
  public:
+  static Pool& Instance() {
+    static Pool& pool = *new Pool;  // Its threads may outlast the statics.
+    return pool;
+  }
+
+  void Settle() {
+    std::unique_lock lock(mutex_);
+    is_settled_.wait_for(lock, std::chrono::seconds(1), [&] { return tasks_.empty() && idle_ == threads_; });
+  }
+
   void Post(std::function<void()> task) {
     const std::scoped_lock lock(mutex_);
     tasks_.push_back(std::move(task));
@@ -30,6 +40,7 @@ class Pool {
     constexpr std::chrono::seconds kPatience(10);
     for (std::unique_lock lock(mutex_);; lock.lock()) {
       ++idle_;
+      if (idle_ == threads_) is_settled_.notify_all();
       has_task_.wait_for(lock, kPatience, [&] { return !tasks_.empty(); });
       --idle_;
       if (tasks_.empty()) {
@@ -48,6 +59,7 @@ class Pool {
 
   std::mutex mutex_;
   std::condition_variable has_task_;
+  std::condition_variable is_settled_;
   std::deque<std::function<void()>> tasks_;
   size_t threads_ = 0;
   size_t idle_ = 0;
@@ -55,10 +67,9 @@ class Pool {
 
 }  // namespace
 
-void PostToIoThreads(std::function<void()> task) {
-  static Pool& pool = *new Pool;  // Its threads may outlast the statics.
-  pool.Post(std::move(task));
-}
+void PostToIoThreads(std::function<void()> task) { Pool::Instance().Post(std::move(task)); }
+
+void LetIoThreadsSettle() { Pool::Instance().Settle(); }
 
 void ForEachOnIoThreads(size_t count, const std::function<void(size_t)>& work) {
   // A helper that starts late finds the loop at its end, and never touches `work`.

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "common/error.h"
+#include "common/io_threads.h"
 #include "common/local_file.h"
 #include "common/text.h"
 #include "duckdb/main/connection.hpp"
@@ -116,6 +117,6 @@ void Database::AttachCatalog(const EngineOptions& options) {
   run("DETACH memory");
 }
 
-Database::~Database() = default;
+Database::~Database() { LetIoThreadsSettle(); }
 
 }  // namespace beacon

@@ -29,8 +29,8 @@ unique_ptr<BaseStatistics> OfColumn(duckdb::ClientContext& context, const duckdb
   return statistics && statistics->GetType() == bind.types[column] ? std::move(statistics) : nullptr;
 }
 
-// DuckDB answers `max(x)` from these. It keeps only 8 bytes of text, and after a nested column it looks at another
-// column to see whether they are exact.
+// DuckDB answers `max(x)` from these. But it keeps only 8 bytes of text, takes NaN for the maximum of floats that may
+// have one, and after a nested column looks at another column to see whether they are exact.
 class SoundRowGroup final : public duckdb::PartitionRowGroup {
  public:
   SoundRowGroup(const MultiFileBindData& bind, duckdb::shared_ptr<PartitionRowGroup> given)
@@ -41,7 +41,7 @@ class SoundRowGroup final : public duckdb::PartitionRowGroup {
   }
 
   bool MinMaxIsExact(const BaseStatistics& statistics, const StorageIndex& index) override {
-    return statistics.GetStatsType() == duckdb::StatisticsType::NUMERIC_STATS &&
+    return statistics.GetStatsType() == duckdb::StatisticsType::NUMERIC_STATS && !statistics.GetType().IsFloating() &&
            IsAsStored(bind_, index.GetPrimaryIndex()) &&
            std::ranges::none_of(std::span(bind_.types).first(index.GetPrimaryIndex() + 1),
                                 &duckdb::LogicalType::IsNested) &&

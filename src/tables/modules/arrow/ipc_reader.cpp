@@ -8,11 +8,14 @@
 #include <arrow/ipc/reader.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/util/byte_size.h>
 #include <arrow/util/float16.h>
+#include <deque>
 
 #include <algorithm>
 #include <mutex>
 
+#include "common/io_threads.h"
 #include "tables/modules/arrow/status.h"
 
 namespace beacon {
@@ -138,19 +141,12 @@ class FileReader final : public Reader {
 
   Load Next() override {
     if (next_ == batch_count_) return nullptr;
-    return [this, number = next_++](ArrowArray& out) {
-      std::unique_lock lock(mutex_);
-      std::shared_ptr<ipc::RecordBatchFileReader> reader;
-      if (!idle_.empty()) {
-        reader = std::move(idle_.back());
-        idle_.pop_back();
-      }
-      lock.unlock();
-      if (!reader) reader = Open();
-      Export(Take(reader->ReadRecordBatch(number)), out);
-      lock.lock();
-      idle_.push_back(std::move(reader));
-    };
+    if (!file_->is_remote()) return [this, number = next_++](ArrowArray& out) { Export(Read(number), out); };
+    if (fetched_.empty()) FetchSeveral();
+    Load load = [this, batch = std::move(fetched_.front())](ArrowArray& out) { Export(batch, out); };
+    fetched_.pop_front();
+    ++next_;
+    return load;
   }
 
   double progress() const override { return static_cast<double>(next_) / std::max(batch_count_, 1); }
@@ -160,7 +156,35 @@ class FileReader final : public Reader {
     return Take(ipc::RecordBatchFileReader::Open(std::make_shared<Input>(file_), options()));
   }
 
+  Batch Read(int number) {
+    std::unique_lock lock(mutex_);
+    std::shared_ptr<ipc::RecordBatchFileReader> reader;
+    if (!idle_.empty()) {
+      reader = std::move(idle_.back());
+      idle_.pop_back();
+    }
+    lock.unlock();
+    if (!reader) reader = Open();
+    Batch batch = Take(reader->ReadRecordBatch(number));
+    lock.lock();
+    idle_.push_back(std::move(reader));
+    return batch;
+  }
+
+  // Each takes two round trips: for its header, and for the chosen columns.
+  void FetchSeveral() {
+    constexpr int64_t kBytes = 64 << 20;
+    constexpr int64_t kMostBatches = 32;
+    fetched_.resize(
+        std::min<int64_t>(std::clamp<int64_t>(kBytes / largest_batch_, 1, kMostBatches), batch_count_ - next_));
+    ForEachOnIoThreads(fetched_.size(), [&](size_t i) { fetched_[i] = Read(next_ + static_cast<int>(i)); });
+    largest_batch_ = 1;
+    for (const Batch& batch : fetched_) largest_batch_ = std::max(largest_batch_, arrow::util::TotalBufferSize(*batch));
+  }
+
   std::shared_ptr<const File> file_;
+  std::deque<Batch> fetched_;
+  int64_t largest_batch_ = INT64_MAX;  // Of those that were fetched last.
   int batch_count_ = 0;
   int next_ = 0;
   std::mutex mutex_;
