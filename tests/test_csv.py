@@ -90,6 +90,14 @@ def test_a_file_url_is_a_path(query, tmp_path):
     assert query.value(f"FROM 'file://{tmp_path}/*.csv'") == 1
 
 
+def test_a_point_among_semicolons_needs_proof(query, tmp_path):
+    (tmp_path / "a.csv").write_text("a;b\n1.000;2\n2.500;3\n")
+    assert "decimal_separator" in query.error("FROM 'a.csv'")
+    assert query.value("SELECT sum(a) FROM read_csv('a.csv', decimal_separator => ',')") == 3500
+    (tmp_path / "a.csv").write_text("a;b\n1.000;2\n2.500;3.5\n")
+    assert query.value("SELECT sum(a) FROM 'a.csv'") == 3.5
+
+
 def test_codes_keep_their_zeros(query, tmp_path):
     (tmp_path / "a.csv").write_text("code,long\n007,123456789012345678901\n12,1\n")
     assert query.tuples("FROM 'a.csv'") == [("007", "123456789012345678901"), ("12", "1")]

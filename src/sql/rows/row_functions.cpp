@@ -103,13 +103,6 @@ duckdb::virtual_column_map_t HiddenColumns(ClientContext& context, duckdb::optio
   return bind.virtual_columns = columns;
 }
 
-// DuckDB fails to test a struct's field in a file that lacks the struct.
-bool TakesFilterOn(const FunctionData& data, duckdb::idx_t column) {
-  const auto& bind = data.Cast<duckdb::MultiFileBindData>();
-  return column >= bind.types.size() || bind.types[column].id() != duckdb::LogicalTypeId::STRUCT ||
-         bind.file_list->GetExpandResult() == duckdb::FileExpandResult::SINGLE_FILE;
-}
-
 // DuckDB then copies no plan that has the scan. A copy would list the files again, with other rights.
 void RefuseToSerialize(duckdb::Serializer& /*serializer*/, duckdb::optional_ptr<FunctionData> /*data*/,
                        const TableFunction& /*function*/) {
@@ -155,7 +148,6 @@ void Register(duckdb::ExtensionLoader& loader, Reader reader) {
   function.serialize = RefuseToSerialize;
   function.deserialize = RefuseToDeserialize;
   function.type_pushdown = nullptr;
-  function.supports_pushdown_type = TakesFilterOn;
   function.named_parameters["on_error"] = LogicalType::VARCHAR;
   function.named_parameters.merge(reader.options);
   for (const std::string& name : reader.replaced)

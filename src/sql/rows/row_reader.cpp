@@ -2,7 +2,9 @@
 
 #include "common/io_threads.h"
 #include "duckdb/common/multi_file/multi_file_function.hpp"
+#include "duckdb/execution/expression_executor.hpp"
 #include "duckdb/parser/expression/constant_expression.hpp"
+#include "duckdb/planner/expression/bound_constant_expression.hpp"
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
 #include "sql/arrays/bridge.h"
 #include "sql/statement_state.h"
@@ -23,6 +25,27 @@ void FetchSmallFilesAfter(duckdb::idx_t number, const duckdb::MultiFileList& fil
     if (pinned != nullptr && pinned->info.size <= RemoteFile::kSmallBytes)
       pinned->store->Open(pinned->info)->Prefetch(std::array{ByteRange{0, pinned->info.size}});
   }
+}
+
+// DuckDB fails to test the field of a struct that a file lacks, so that is done here. Null if no row can pass.
+std::unique_ptr<duckdb::TableFilterSet> WithoutAbsentStructs(
+    duckdb::ClientContext& context, const duckdb::TableFilterSet& filters,
+    const duckdb::vector<duckdb::MultiFileColumnDefinition>& columns, const duckdb::vector<duckdb::ColumnIndex>& used,
+    const duckdb::BaseFileReader& reader) {
+  auto others = std::make_unique<duckdb::TableFilterSet>();
+  for (const auto& [position, filter] : filters.filters) {
+    const size_t n = used[position].GetPrimaryIndex();
+    if (n >= columns.size() || columns[n].type.id() != duckdb::LogicalTypeId::STRUCT ||
+        std::ranges::count(reader.columns, columns[n].name, &duckdb::MultiFileColumnDefinition::name) > 0) {
+      others->filters.emplace(position, filter->Copy());
+      continue;
+    }
+    const duckdb::BoundConstantExpression absent{duckdb::Value(columns[n].type)};
+    const duckdb::Value passes =
+        duckdb::ExpressionExecutor::EvaluateScalar(context, *filter->ToExpression(absent), true);
+    if (passes.IsNull() || !passes.GetValue<bool>()) return nullptr;
+  }
+  return others;
 }
 
 }  // namespace
@@ -124,7 +147,9 @@ duckdb::ReaderInitializeType RowReader::InitializeReader(duckdb::MultiFileReader
     reader.columns[n].name = wanted.name;
     if (reader.columns[n].type != wanted.type) stored.emplace(n, std::exchange(reader.columns[n], wanted));
   }
-  const auto outcome = MultiFileReader::InitializeReader(data, bind, columns, used, filters, context, state);
+  const auto others = filters ? WithoutAbsentStructs(context, *filters, columns, used, reader) : nullptr;
+  if (filters && !others) return duckdb::ReaderInitializeType::SKIP_READING_FILE;
+  const auto outcome = MultiFileReader::InitializeReader(data, bind, columns, used, others.get(), context, state);
 
   for (size_t slot = 0; slot < reader.column_indexes.size(); ++slot) {
     const size_t n = reader.column_indexes[slot].GetPrimaryIndex();

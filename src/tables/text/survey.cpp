@@ -89,7 +89,9 @@ void ColumnSurvey::ConcludeNumbers(char given, char proven, char delimiter, Text
   if (mark == 0 && numbers_.with_point.is_number != numbers_.with_comma.is_number)
     mark = numbers_.with_point.is_number ? '.' : ',';
   if (mark == 0 && numbers_.has_comma) mark = proven != 0 || delimiter != ';' || numbers_.has_point ? proven : ',';
-  if (mark == 0 && !numbers_.has_comma && (proven != ',' || !numbers_.has_point)) mark = proven == ',' ? ',' : '.';
+  // Where semicolons separate cells, 1.000 is often a thousand.
+  const bool may_point_group = numbers_.has_point && (proven == ',' || (proven == 0 && delimiter == ';'));
+  if (mark == 0 && !numbers_.has_comma && !may_point_group) mark = proven == ',' ? ',' : '.';
   if (mark == 0) {
     column.problem = std::format(
         "line {}: {} in the column '{}' may have a decimal mark or a thousands separator; pass decimal_separator => "
