@@ -87,7 +87,7 @@ foreach(folder src/include third_party/fmt/include third_party/utf8proc/include 
     extension/parquet/include third_party/parquet third_party/thrift)
   target_include_directories(beacon_sql SYSTEM BEFORE PUBLIC ${DUCKDB_SOURCE_DIR}/${folder})
 endforeach()
-set_source_files_properties(src/sql/rows/parquet_source.cpp PROPERTIES
+set_source_files_properties(src/sql/rows/parquet_source.cpp src/sql/rows/remote_parquet.cpp PROPERTIES
   COMPILE_OPTIONS "-isystem;${DUCKDB_SOURCE_DIR}/third_party/fastpforlib")
 target_precompile_headers(beacon_sql PRIVATE src/sql/precompiled.h)
 if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "ccache$")

@@ -66,7 +66,7 @@ def test_rows_lie_along_one_dimension_in_order(query, tmp_path, arrays):
 
 @pytest.mark.parametrize("order", ["n", "n DESC", "hash(n)"])
 def test_a_large_grid_with_gaps_in_any_order(query, tmp_path, order):
-    sql = f"SELECT n // 1500 AS y, n % 1500 AS x, n::DOUBLE AS v FROM range(3000000) t(n)"
+    sql = "SELECT n // 1500 AS y, n % 1500 AS x, n::DOUBLE AS v FROM range(3000000) t(n)"
     sql += f" WHERE n % 11 > 0 ORDER BY {order}"
     query.succeed(f"COPY ({sql}) TO 'out.nc' (FORMAT netcdf, DIMENSIONS ['y', 'x'])")
     n = np.arange(3_000_000).reshape(-1, 1500)
