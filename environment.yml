@@ -19,11 +19,16 @@ dependencies:
   - proj=9.8.1
   - udunits2=2.2.28
   - libarrow=23.0.1
+  - libarrow-flight-sql=23.0.1
+  - cpp-httplib=0.43.2
+  - libsodium=1.0.22
+  - libzip=1.11
+  - croaring=4.7.0
   - libedit=3.1
   - libcurl=8.23
   - openssl=3.6
   - pugixml=1.15
-  - aws-crt-cpp=0.40.1
+  - aws-crt-cpp=0.37.4
   - azure-identity-cpp=1.13.3
   - nlohmann_json=3.12.0
   - cli11=2.7.2

@@ -21,5 +21,6 @@ dependencies:
   - time=1
   - pip=26.2
   - pip:
+      - adbc-driver-flightsql==1.13.0
       - beacondb==2.0.2
       - duckdb==1.5.1

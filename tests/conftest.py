@@ -1,10 +1,10 @@
 import pytest
 
-pytest.register_assert_rewrite("beacon_cli")
+pytest.register_assert_rewrite("beacon_cli", "servers")
 
 from beacon_cli import Query  # noqa: E402
 
-pytest_plugins = ["stores"]
+pytest_plugins = ["servers", "stores"]
 
 
 @pytest.fixture

@@ -16,7 +16,6 @@ dependencies:
   - cftime=1.6.5
   - zarr=3.4.1
   - rasterio=1.5.2
-  - pyarrow=25.0.0
   - geopandas=1.2.0
   - pexpect=4.9
   - minio-server=2025.01.20.14.49.07
@@ -30,3 +29,12 @@ dependencies:
   - mypy=1.20.0
   - clang-tools=22.1.0
   - clang-22=22.1.0  # The compiler's own headers, which clang-tidy needs.
+  - pip=26.2
+  - pip:  # Other people's clients and writers.
+      - adbc-driver-flightsql==1.13.0
+      - beacon-api==1.3.4
+      - beacon-datalake-cli==0.2.0
+      - beacondb==2.0.2
+      - deltalake==1.8.0
+      - pyarrow==25.0.0  # With Flight.
+      - pyiceberg[sql-sqlite,pyiceberg-core]==0.12.0

@@ -173,3 +173,8 @@ def test_a_catalog_of_format_1_opens_whole(query, tmp_path, kept):
     assert query.value("FROM plain_view", *kept) == 2030
     assert query.value("FROM materialized", *kept) == 2023
     assert query.value("REFRESH materialized; FROM materialized", *kept) == 2030
+
+
+def test_an_alias_renames_the_columns_of_an_external_table(query, tmp_path):
+    (tmp_path / "a.csv").write_text("a,b\n1,2\n")
+    assert query("CREATE EXTERNAL TABLE t STORED AS CSV LOCATION 'a.csv'; FROM t AS u(b, a)") == [{"b": 1, "a": 2}]

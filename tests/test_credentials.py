@@ -16,6 +16,7 @@ from azure.storage.blob import generate_container_sas
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
+from servers import make_certificate
 from stores import AZURE_KEY
 from tools.loopback import HOST, KEY_ID, SECRET_KEY, Fault
 
@@ -150,9 +151,7 @@ def test_a_web_servers_token_stays_within_its_scope(query, open_store):
 
 def test_a_certificate_must_be_trusted_and_name_the_host(query, tmp_path):
     (tmp_path / "a.csv").write_bytes(CSV)
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test", "-out", certificate]
-    subprocess.run([*command, "-keyout", key, "-addext", f"subjectAltName=IP:{HOST}"], check=True, capture_output=True)
+    certificate, key = make_certificate(tmp_path)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
     with ThreadingHTTPServer((HOST, 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:

@@ -11,7 +11,7 @@ namespace beacon {
 // Finds the names that could be meant. It has a session of its own, so that its failures end no transaction.
 class Completer {
  public:
-  explicit Completer(const Engine& engine) : session_(engine) {}
+  Completer(const Engine& engine, const SessionOptions& options) : session_(engine, {}, options) {}
 
   // The tables, the columns of what `statement` reads, or else the keywords and functions, that start with `word`.
   std::vector<std::string> Complete(const std::string& statement, std::string_view word);

@@ -8,6 +8,7 @@
 #include "cli/interruption.h"
 #include "cli/query_command.h"
 #include "cli/shell.h"
+#include "common/local_file.h"
 #include "common/text.h"
 #include "storage/url.h"
 
@@ -25,15 +26,38 @@ struct QueryArguments {
   std::optional<std::string> file;
   std::optional<std::string> output;
   std::optional<std::string> dimensions;
+  std::optional<std::string> server;
+  std::optional<std::string> user;
+  std::optional<std::string> authorities;
+  SessionOptions session;
 };
 
-std::string DefaultRoot() {
-  const char* is_in_bucket = std::getenv("BEACON_S3_DATASETS");
-  if (is_in_bucket == nullptr || (AsciiLower(is_in_bucket) != "true" && std::string_view(is_in_bucket) != "1"))
-    return ".";
-  const char* bucket = std::getenv("BEACON_S3_BUCKET");
-  if (bucket == nullptr || bucket[0] == 0) throw Error("BEACON_S3_DATASETS needs BEACON_S3_BUCKET");
-  return std::format("s3://{}", bucket);
+// The password comes from the environment or the terminal, since everybody can see a command's arguments.
+ServerAddress ServerOf(const QueryArguments& arguments, const std::string& url) {
+  const auto variable = [](const char* name) { return std::getenv(name) != nullptr ? std::getenv(name) : ""; };
+  ServerAddress server = ServerAddress::Parse(url);
+  server.username = arguments.user.value_or(variable("BEACON_USERNAME"));
+  if (server.username.empty()) {
+    server.token = variable("BEACON_TOKEN");
+  } else if (server.password = variable("BEACON_PASSWORD"); server.password.empty()) {
+    const char* typed = isatty(STDERR_FILENO) != 0 ? getpass("Password: ") : nullptr;
+    if (typed == nullptr) throw Error("give the password of '{}' in BEACON_PASSWORD", server.username);
+    server.password = typed;
+  }
+  if (const std::string file = arguments.authorities.value_or(variable("SSL_CERT_FILE"));
+      server.uses_tls && !file.empty())
+    server.authorities = ReadScript(file);
+  return server;
+}
+
+// The server is a program of its own: its libraries would slow the start of every other command.
+[[noreturn]] void BecomeServer(std::span<char*> words) {
+  std::string program = std::filesystem::canonical("/proc/self/exe").replace_filename("beacon-server");
+  std::vector<char*> arguments(words.begin(), words.end());
+  arguments[0] = program.data();
+  arguments.push_back(nullptr);
+  execv(program.c_str(), arguments.data());
+  throw Error("cannot start {}: {}", program, LastError());
 }
 
 void AddSharedOptions(CLI::App& command, QueryArguments& arguments) {
@@ -57,6 +81,15 @@ void AddSharedOptions(CLI::App& command, QueryArguments& arguments) {
       ->option_text("N");
   command.add_option_function<std::string>("--memory-limit", set_memory_limit, "Such as 2GB (default: 80% of memory)")
       ->option_text("SIZE");
+  CLI::Option* server = command.add_option("--server", arguments.server, "Run on a server: http(s):// or beacon://")
+                            ->excludes("--root", "--data-dir")
+                            ->option_text("URL");
+  command.add_option("--user", arguments.user, "Who to log in as; the password is BEACON_PASSWORD")
+      ->needs(server)
+      ->option_text("NAME");
+  command.add_option("--tls-ca", arguments.authorities, "The certificates to trust, in the place of the system's")
+      ->needs(server)
+      ->option_text("FILE");
 }
 
 void AddQueryCommand(CLI::App& app, QueryArguments& arguments) {
@@ -96,7 +129,7 @@ std::string ScriptOf(const QueryArguments& arguments) {
 void Query(QueryArguments& arguments, const std::string& script, Console& console) {
   arguments.engine.only_reads_catalog = arguments.engine.data_dir && !Session::MayChangeCatalog(script);
   const Engine engine(arguments.engine);
-  Session session(engine, ObserverOn(console));
+  Session session(engine, ObserverOn(console), arguments.session);
   if (!arguments.output) {
     RunQuery(session, script, arguments.format, console);
     return;
@@ -115,14 +148,17 @@ int Main(std::span<char*> words) {
   std::string script;
   CLI::App app("Beacon: SQL over scientific files.", "beacon");
   try {
-    arguments.engine.root = DefaultRoot();
+    if (!words.empty() && std::string_view(words[0]) == "serve") BecomeServer(words);
+    arguments.engine.root = EngineOptions::RootInBucket().value_or(".");
     app.set_version_flag("--version", std::format("beacon {}", Version()));
     AddQueryCommand(app, arguments);
     AddSharedOptions(*app.add_subcommand("shell", "Type SQL, with line editing, history and completion"), arguments);
+    app.add_subcommand("serve", "Publish an archive over HTTP and Arrow Flight SQL");
     app.require_subcommand(0, 1);
     app.parse(ReversedArguments(words));
     if (app.get_subcommands().empty()) throw Error("give a command, such as: beacon query \"SELECT 1\"");
     if (app.got_subcommand("query")) script = ScriptOf(arguments);
+    if (arguments.server) arguments.session.server = ServerOf(arguments, *arguments.server);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const std::exception& error) {
@@ -132,7 +168,7 @@ int Main(std::span<char*> words) {
 
   try {
     if (app.got_subcommand("shell"))
-      return RunShell(Engine(arguments.engine), arguments.format, console) ? 0 : kExitFailed;
+      return RunShell(Engine(arguments.engine), arguments.session, arguments.format, console) ? 0 : kExitFailed;
     Query(arguments, script, console);
     return 0;
   } catch (const OutputClosed&) {

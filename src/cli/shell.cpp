@@ -92,8 +92,11 @@ class Terminal {
 
 class Shell {
  public:
-  Shell(const Engine& engine, TextFormat format, Console& console)
-      : console_(console), session_(engine, ObserverOn(console)), completer_(engine), format_(format) {
+  Shell(const Engine& engine, const SessionOptions& options, TextFormat format, Console& console)
+      : console_(console),
+        session_(engine, ObserverOn(console), options),
+        completer_(engine, options),
+        format_(format) {
     complete = [this](std::string_view line, std::string_view word) {
       return completer_.Complete(script_ + std::string(line), word);
     };
@@ -170,8 +173,8 @@ class Shell {
 
 }  // namespace
 
-bool RunShell(const Engine& engine, TextFormat format, Console& console) {
-  return Shell(engine, format, console).Run();
+bool RunShell(const Engine& engine, const SessionOptions& options, TextFormat format, Console& console) {
+  return Shell(engine, options, format, console).Run();
 }
 
 }  // namespace beacon

@@ -1,5 +1,7 @@
 #include "engine/engine.h"
 
+#include "duckdb/common/arrow/arrow.hpp"
+#include "remote/channel.h"
 #include "sql/connection.h"
 #include "sql/database.h"
 
@@ -16,21 +18,59 @@ Engine::Engine(const EngineOptions& options) {
 
 Engine::~Engine() = default;
 
-Session::Session(const Engine& engine, Observer observer)
-    : connection_(std::make_unique<Connection>(*engine.database_, std::move(observer))) {}
+Session::Session(const Engine& engine, Observer observer, const SessionOptions& options)
+    : observer_(std::move(observer)),
+      connection_(std::make_unique<Connection>(*engine.database_, observer_, options.principal, options.log)) {
+  if (options.server)
+    server_ = OpenChannel(*options.server, options.server->is_web_url ? Protocol::kHttp : Protocol::kFlightSql);
+}
 
 Session::~Session() = default;
 
-void Session::QueryText(std::string_view script, TextFormat format, TextSink& sink) {
-  connection_->QueryText(script, format, sink);
+std::string Session::Ask(const std::string& script) {
+  connection_->BeginScript();
+  const std::atomic<bool>& is_cancelled = connection_->is_cancelled();
+  ArrowArrayStream answer{};
+  server_->Start({.sql = script, .is_cancelled = [&] { return is_cancelled.load(); }, .on_notice = observer_.on_notice},
+                 answer);
+  return connection_->QueryOf(answer);
 }
 
-void Session::QueryArrow(std::string_view script, ArrowArrayStream& out) { connection_->QueryArrow(script, out); }
+void Session::QueryText(std::string_view script, TextFormat format, TextSink& sink) {
+  if (!server_) {
+    connection_->QueryText(script, format, sink);
+    return;
+  }
+  for (const std::string& request : RequestsOf(std::string(script), observer_))
+    connection_->QueryText(Ask(request), format, sink);
+}
+
+std::function<void(TextSink&)> Session::StartText(std::string_view script, TextFormat format) {
+  return connection_->StartText(script, format);
+}
+
+void Session::QueryArrow(std::string_view script, ArrowArrayStream& out, ArrowArrayStream* parameters) {
+  connection_->QueryArrow(script, out, parameters);
+}
 
 void Session::QueryToFile(std::string_view script, const OutputTarget& target) {
-  connection_->QueryToFile(script, target);
+  const std::string query = server_ ? Ask(std::string(script)) : std::string(script);
+  if (server_ && query.empty()) throw Error("the last statement has no result to write to a file");
+  connection_->QueryToFile(query, target);
 }
 
+int64_t Session::Execute(std::string_view script, ArrowArrayStream* parameters) {
+  return connection_->Execute(script, parameters);
+}
+
+bool Session::Describe(std::string_view script, ArrowSchema& result, ArrowSchema& placeholders,
+                       ArrowArrayStream* parameters) {
+  return connection_->Describe(script, result, placeholders, parameters);
+}
+
+const std::vector<ResultColumn>& Session::columns() const { return connection_->columns(); }
+int64_t Session::rows() const { return connection_->rows(); }
+std::shared_ptr<const Store> Session::OpenStore() { return connection_->OpenStore(); }
 void Session::Cancel() noexcept { connection_->Cancel(); }
 
 }  // namespace beacon

@@ -55,6 +55,9 @@ OdvExport::OdvExport(std::vector<ExportColumn> columns, const OdvExportOptions& 
     : columns_(std::move(columns)),
       is_placed_(columns_.size()),
       qf_schema_(options.qf_schema.empty() ? "SEADATANET" : Plain(options.qf_schema)) {
+  for (const auto& [column, attributes] : options.attributes) {
+    for (const auto& [name, text] : attributes) columns_[column].attributes[name] = text;
+  }
   const auto role = [&](const std::string& name) {
     return options.roles.contains(name) ? options.roles.at(name) : FindColumnOfRole(columns_, name);
   };
@@ -87,8 +90,9 @@ OdvExport::OdvExport(std::vector<ExportColumn> columns, const OdvExportOptions& 
     };
     const bool is_in_label = columns_[i].is_attribute && has_owner &&
                              std::ranges::any_of(std::array{"units", "comment", "qf_schema"}, in_label);
-    if (!is_flag[i] && !is_in_label) variables.push_back(i);
+    if (!is_flag[i] && !is_in_label && !options.data_columns) variables.push_back(i);
   }
+  if (options.data_columns) std::ranges::copy(*options.data_columns, std::back_inserter(variables));
   for (size_t i = 0; i < variables.size(); ++i) {
     if (!is_placed_[variables[i]]) AddVariable(variables[i], i < options.meta_columns.size(), options);
   }
@@ -122,6 +126,7 @@ void OdvExport::AddVariable(size_t column, bool is_of_station, const OdvExportOp
   const std::string units = AttributeOf(variable, "units");
   const std::string label = Plain(units.empty() ? variable.name : std::format("{} [{}]", variable.name, units));
   const std::string own_schema = options.qf_schema.empty() ? Plain(AttributeOf(variable, "qf_schema")) : "";
+  const std::string digits = Plain(AttributeOf(variable, "significant_digits"));
   const std::string& schema = own_schema.empty() ? qf_schema_ : own_schema;
   const std::string role =
       is_of_station ? R"(var_type="METABASIC")"
@@ -130,7 +135,8 @@ void OdvExport::AddVariable(size_t column, bool is_of_station, const OdvExportOp
       R"(//<{0}>label="{1}" {2} value_type="{3}" qf_schema="{4}" significant_digits="{5}" comment="{6}"</{0}>)"
       "\n",
       is_of_station ? "MetaVariable" : "DataVariable", label, role, ValueTypeOf(variable), schema,
-      IsNumeric(variable.type) && !IsInteger(variable.type) ? 4 : 0, Plain(AttributeOf(variable, "comment")));
+      digits.empty() ? std::string(IsNumeric(variable.type) && !IsInteger(variable.type) ? "4" : "0") : digits,
+      Plain(AttributeOf(variable, "comment")));
   Add(label, "", {column});
   if (const std::optional<size_t> flags = FlagsOf(column, options)) Add("QV:" + schema, "", {flags});
 }

@@ -17,6 +17,8 @@ struct OdvExportOptions {
   // not given are found by their standard_name or their name.
   std::map<std::string, size_t> roles;
   std::vector<size_t> meta_columns;
+  std::optional<std::vector<size_t>> data_columns;                  // By default, all the others.
+  std::map<size_t, std::map<std::string, std::string>> attributes;  // By column: in the place of its own.
   std::map<size_t, size_t> flags;  // By the column that they are of. Without an entry, that is `X_qc` for `X`.
   std::string qf_schema;
   std::string history;

@@ -4,6 +4,7 @@
 
 #include "duckdb/parser/parsed_data/create_table_info.hpp"
 #include "duckdb/planner/binder.hpp"
+#include "duckdb/planner/bound_parameter_map.hpp"
 #include "duckdb/planner/expression/list.hpp"
 #include "duckdb/planner/expression_iterator.hpp"
 #include "duckdb/planner/logical_operator_visitor.hpp"
@@ -12,7 +13,9 @@
 #include "duckdb/planner/operator/logical_create_table.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
 #include "duckdb/planner/planner_extension.hpp"
+#include "sql/access/owned_views.h"
 #include "sql/arrays/bridge.h"
+#include "sql/description.h"
 #include "sql/exports/copy_plan.h"
 #include "sql/model_time/casts.h"
 #include "sql/names/case_marks.h"
@@ -116,6 +119,22 @@ void RouteCasts(duckdb::ClientContext& context, duckdb::Expression& expression) 
   }
 }
 
+void StopIfDescribing(duckdb::PlannerExtensionInput& input, const duckdb::BoundStatement& statement) {
+  const auto description = input.context.registered_state->Get<Description>(Description::kKey);
+  if (!description) return;
+  for (const auto& [name, parameter] : input.binder.GetParameters()->GetParameters()) {
+    if (parameter->return_type.IsComplete()) description->placeholder_types[name] = parameter->return_type;
+  }
+  ResultShape shape;
+  if (input.binder.GetStatementProperties().return_type == duckdb::StatementReturnType::QUERY_RESULT) {
+    for (const std::string& name : statement.names) shape.names.push_back(WithoutMarksOrTheirQuotes(name));
+    shape.types = statement.types;
+  }
+  if (!std::ranges::all_of(shape.types, &LogicalType::IsComplete)) throw duckdb::ParameterNotResolvedException();
+  description->shape = std::move(shape);
+  throw duckdb::InterruptException();
+}
+
 void AfterBind(duckdb::PlannerExtensionInput& input, duckdb::BoundStatement& statement) {
   if (!statement.plan || StatementState::Find(input.context) == nullptr) return;
   duckdb::ClientContext& context = input.context;
@@ -125,6 +144,7 @@ void AfterBind(duckdb::PlannerExtensionInput& input, duckdb::BoundStatement& sta
   if (has_collisions && std::exchange(state.refuse_case_collisions, false)) {
     throw duckdb::BinderException("some column names differ only in case");
   }
+  StopIfDescribing(input, statement);
   if (has_collisions &&
       std::ranges::any_of(statement.types, [](const auto& type) { return HasMarks(type.ToString()); })) {
     state.result_quotes_names = true;
@@ -137,6 +157,7 @@ void AfterBind(duckdb::PlannerExtensionInput& input, duckdb::BoundStatement& sta
     if (op.type == LogicalOperatorType::LOGICAL_COPY_TO_FILE)
       WithDuckDbErrors([&] { PrepareExport(input, op.Cast<duckdb::LogicalCopyToFile>()); });
   });
+  KeepFailuresAboveViews(context, *statement.plan);
 }
 
 }  // namespace

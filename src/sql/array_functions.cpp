@@ -13,9 +13,9 @@
 #include "sql/arrays/read_function.h"
 #include "sql/arrays/scan_plan.h"
 #include "sql/catalog/stored_tables.h"
+#include "sql/readers.h"
 #include "storage/store.h"
 #include "storage/url.h"
-#include "tables/row_format.h"
 
 namespace beacon {
 namespace {
@@ -26,11 +26,9 @@ duckdb::unique_ptr<duckdb::TableRef> ReadByEnding(duckdb::ClientContext& /*conte
                                                   duckdb::optional_ptr<duckdb::ReplacementScanData> /*data*/) {
   const std::string given = duckdb::ReplacementScan::GetFullPath(input);
   const std::string path = SignedUrl(given).plain;
-  const Format* format = FormatOfPath(path);
-  const RowFormat* of_rows = AsciiLower(path).ends_with(".txt") ? nullptr : RowFormatOfPath(path);
-  if (format == nullptr && of_rows == nullptr) return nullptr;
-  auto call =
-      CallOf(format != nullptr ? std::format("read_{}", format->name) : std::string(of_rows->function), {given});
+  const std::string reader = AsciiLower(path).ends_with(".txt") ? "" : ReaderOfPath(path);
+  if (reader.empty()) return nullptr;
+  auto call = CallOf(reader, {given});
   const std::string_view name = BaseName(path);
   if (!duckdb::FileSystem::HasGlob(path)) call->alias = name.substr(0, name.find('.'));
   return call;

@@ -1,6 +1,7 @@
 #include "sql/database.h"
 
 #include <unicode/locid.h>
+#include <filesystem>
 
 #include <format>
 #include <thread>
@@ -13,11 +14,15 @@
 #include "duckdb/main/database.hpp"
 #include "duckdb/main/database_manager.hpp"
 #include "duckdb/main/secret/secret_manager.hpp"
+#include "sql/access/access_statements.h"
+#include "sql/access/bind_guard.h"
 #include "sql/after_bind.h"
 #include "sql/array_functions.h"
 #include "sql/catalog/stored_tables.h"
+#include "sql/counting_allocator.h"
 #include "sql/dialect/dialect.h"
 #include "sql/exports/export_function.h"
+#include "sql/input_rows.h"
 #include "sql/model_time.h"
 #include "sql/rows/row_functions.h"
 #include "sql/secrets.h"
@@ -51,14 +56,25 @@ uint64_t EngineOptions::ParseSize(const std::string& text) {
   return bytes;
 }
 
+std::optional<std::string> EngineOptions::RootInBucket() {
+  const char* is_in_bucket = std::getenv("BEACON_S3_DATASETS");
+  if (is_in_bucket == nullptr || (AsciiLower(is_in_bucket) != "true" && std::string_view(is_in_bucket) != "1"))
+    return std::nullopt;
+  const char* bucket = std::getenv("BEACON_S3_BUCKET");
+  if (bucket == nullptr || bucket[0] == 0) throw Error("BEACON_S3_DATASETS needs BEACON_S3_BUCKET");
+  return std::format("s3://{}", bucket);
+}
+
 Database::Database(const EngineOptions& options) : roots_(RootsOf(options)) {
   const std::jthread preparation(PrepareLocaleTables);
   duckdb::DBConfig config;
+  if (options.serving) config.allocator = MakeCountingAllocator();
   if (options.threads) config.options.maximum_threads = *options.threads;
   if (options.memory_limit) config.options.maximum_memory = *options.memory_limit;
   // DuckDB creates the folder when a query first spills, and removes it on closing.
   config.options.temporary_directory = JoinPath(TemporaryFolder(), "beacon-" + RandomName());
-  config.file_system = MakeStoreFileSystem(roots_.local->Resolve(""), config.options.temporary_directory);
+  config.file_system = MakeStoreFileSystem(roots_.local->Resolve(""), config.options.temporary_directory,
+                                           [this](const std::string& path) { return IsOwnFile(path); });
   for (const char* setting :
        {"autoload_known_extensions", "autoinstall_known_extensions", "enable_external_file_cache"}) {
     config.SetOptionByName(setting, duckdb::Value::BOOLEAN(false));
@@ -82,7 +98,40 @@ Database::Database(const EngineOptions& options) : roots_(RootsOf(options)) {
   RegisterSecrets(loader);
   RegisterStoredTables(loader);
   RegisterAfterBind(database.config);
+  RegisterAccessFunctions(loader);
+  RegisterInputRows(loader);
   AttachCatalog(options);
+  access_ = std::make_unique<AccessControl>(catalog_folder_ ? catalog_folder_->PathOf("access.json") : "",
+                                            options.serving && options.serving->is_public);
+  if (!options.serving) return;
+  Confine(options, *options.serving, database.config.options.temporary_directory);
+  LockForServing(loader);
+  constexpr uint64_t kForResults = 256 << 20;
+  LimitLargeAllocations(database.config.options.maximum_memory + kForResults);
+}
+
+void Database::Confine(const EngineOptions& options, const ServingOptions& serving, const std::string& spill_folder) {
+  const auto real = [](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path)).string();
+  };
+  confinement_.root = roots_.url.empty() ? real(roots_.local->Resolve(".")) : "";
+  confinement_.root_url = SignedUrl(roots_.url).plain;
+  for (const std::string& folder : serving.link_folders) confinement_.link_folders.push_back(real(folder));
+  std::vector<std::string> hidden = serving.hidden;
+  hidden.push_back(spill_folder);
+  own_folders_ = {spill_folder};
+  if (options.data_dir) {
+    for (const char* name : {"catalog", "index"}) hidden.push_back(JoinPath(*options.data_dir, name));
+    own_folders_.push_back(std::filesystem::absolute(*options.data_dir) / "catalog");
+    own_folders_.push_back(real(own_folders_.back()));
+  }
+  for (const std::string& path : hidden) confinement_.hidden.push_back(real(path));
+}
+
+bool Database::IsOwnFile(const std::string& path) const {
+  return own_folders_.empty() || std::ranges::any_of(own_folders_, [&](const std::string& folder) {
+           return IsWithin(path, folder) && path.find("/..", folder.size()) == std::string::npos;
+         });
 }
 
 void Database::AttachCatalog(const EngineOptions& options) {

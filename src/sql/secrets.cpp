@@ -101,7 +101,9 @@ std::vector<Secret> SecretsOf(duckdb::ClientContext& context) {
 }
 
 bool HoldsCredentials(const std::string& script) {
-  return AsciiLower(script).find("secret") != std::string::npos || HasSignedUrl(script);
+  const std::string lower = AsciiLower(script);
+  const auto has = [&](const char* word) { return lower.find(word) != std::string::npos; };
+  return has("secret") || has("password") || has("token") || HasSignedUrl(script);
 }
 
 void RefuseToStoreCredentials(const StatementText& statement) {

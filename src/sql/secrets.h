@@ -14,7 +14,7 @@ void RegisterSecrets(duckdb::ExtensionLoader& loader);
 
 std::vector<Secret> SecretsOf(duckdb::ClientContext& context);
 
-// Whether it creates a secret or has a signed URL, so that no message may quote it.
+// Whether it may have a secret, a password or a signed URL, so that no message may quote it.
 bool HoldsCredentials(const std::string& script);
 
 // Throws if the statement would put a signed URL in the catalog.

@@ -2,9 +2,11 @@
 
 #include <sys/stat.h>
 
+#include "auth/denied.h"
 #include "common/local_file.h"
 #include "duckdb/common/file_opener.hpp"
 #include "duckdb/common/virtual_file_system.hpp"
+#include "sql/access/session_access.h"
 #include "sql/arrays/bridge.h"
 #include "sql/statement_state.h"
 #include "storage/glob.h"
@@ -46,8 +48,8 @@ struct StoreHandle final : FileHandle {
 
 class StoreFileSystem final : public duckdb::FileSystem {
  public:
-  StoreFileSystem(std::string local_root, std::string spill_folder)
-      : local_root_(std::move(local_root)), spill_folder_(std::move(spill_folder)) {}
+  StoreFileSystem(std::string local_root, std::string spill_folder, std::function<bool(const std::string&)> is_own)
+      : local_root_(std::move(local_root)), spill_folder_(std::move(spill_folder)), is_own_(std::move(is_own)) {}
 
   std::string GetName() const override { return "StoreFileSystem"; }
   bool CanHandleFile(const std::string& /*path*/) override { return true; }
@@ -130,7 +132,7 @@ class StoreFileSystem final : public duckdb::FileSystem {
     const StatementState* state = StatementOf(opener);
     if (state == nullptr) return local_->Glob(Local(pattern), opener);
     duckdb::vector<OpenFileInfo> files;
-    if (!HasGlob(pattern) && !Find(pattern, opener)) return files;
+    if (pattern.find_first_of("*?[{") == std::string::npos && !Find(pattern, opener)) return files;
     const ContextRuntime runtime(*opener->TryGetClientContext());
     const DatasetFinder finder{.check_cancelled = [&] { runtime.CheckCancelled(); }, .may_find_none = true};
     for (FileInfo& info :
@@ -149,7 +151,7 @@ class StoreFileSystem final : public duckdb::FileSystem {
     if (state == nullptr) return local_->OpenFile(Local(file.path), flags, opener);
     return WithDuckDbErrors([&] {
       return flags.OpenForWriting() ? OpenToWrite(*state, PlainPath(file.path), flags)
-                                    : OpenToRead(*state, file, flags);
+                                    : OpenToRead(*opener->TryGetClientContext(), file, flags);
     });
   }
 
@@ -176,7 +178,9 @@ class StoreFileSystem final : public duckdb::FileSystem {
   std::string Local(const std::string& given) const {
     if (IsUrl(PlainPath(given))) throw duckdb::IOException("%s: a database must be a local file", given);
     const std::string path = PlainPath(given);
-    return path.starts_with('/') ? path : beacon::JoinPath(local_root_, path);
+    std::string absolute = path.starts_with('/') ? path : beacon::JoinPath(local_root_, path);
+    if (!is_own_(absolute)) throw duckdb::PermissionException(Denied("a server opens no database but its own").what());
+    return absolute;
   }
 
   unique_ptr<FileHandle> OpenToWrite(StatementState& state, const std::string& path, FileOpenFlags flags) {
@@ -189,9 +193,12 @@ class StoreFileSystem final : public duckdb::FileSystem {
     return handle;
   }
 
-  unique_ptr<FileHandle> OpenToRead(StatementState& state, const OpenFileInfo& file, FileOpenFlags flags) {
+  unique_ptr<FileHandle> OpenToRead(duckdb::ClientContext& context, const OpenFileInfo& file, FileOpenFlags flags) {
+    StatementState& state = StatementState::Of(context);
     const PinnedFile* pinned = PinnedFile::Of(file);
-    const std::shared_ptr<const Store>& store = state.store();
+    std::shared_ptr<const Store> store =
+        SessionAccess::Of(context).OwnerStoreOf(file.path, pinned != nullptr ? pinned->store : nullptr);
+    if (!store) store = state.store();
     // A prepared statement may hold a file that an earlier one has listed.
     const std::optional<FileInfo> info =
         pinned != nullptr && pinned->store == store ? pinned->info : store->Stat(PlainPath(file.path));
@@ -205,6 +212,7 @@ class StoreFileSystem final : public duckdb::FileSystem {
   unique_ptr<FileSystem> local_ = CreateLocal();
   std::string local_root_;
   std::string spill_folder_;
+  std::function<bool(const std::string&)> is_own_;
 };
 
 }  // namespace
@@ -225,10 +233,12 @@ const PinnedFile* PinnedFile::Of(const OpenFileInfo& file) {
   return is_pinned ? static_cast<const PinnedFile*>(file.extended_info.get()) : nullptr;
 }
 
-unique_ptr<duckdb::FileSystem> MakeStoreFileSystem(std::string local_root, std::string spill_folder) {
+unique_ptr<duckdb::FileSystem> MakeStoreFileSystem(std::string local_root, std::string spill_folder,
+                                                   std::function<bool(const std::string&)> is_own) {
   // DuckDB's outer layer adds decompression and pipes.
   auto system = duckdb::make_uniq<duckdb::VirtualFileSystem>();
-  system->RegisterSubSystem(duckdb::make_uniq<StoreFileSystem>(std::move(local_root), std::move(spill_folder)));
+  system->RegisterSubSystem(
+      duckdb::make_uniq<StoreFileSystem>(std::move(local_root), std::move(spill_folder), std::move(is_own)));
   return system;
 }
 

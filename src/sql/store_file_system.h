@@ -20,7 +20,8 @@ struct PinnedFile final : duckdb::ExtendedOpenFileInfo {
 
 // The one door to files for DuckDB. A statement reads through its store, and its writes are staged until it succeeds.
 // DuckDB's own files, which are databases and spills, are on the local disk: relative paths start at `local_root`, and
-// only its owner can enter `spill_folder`.
-duckdb::unique_ptr<duckdb::FileSystem> MakeStoreFileSystem(std::string local_root, std::string spill_folder);
+// only its owner can enter `spill_folder`. Those that `is_own` refuses, by their absolute paths, cannot be used.
+duckdb::unique_ptr<duckdb::FileSystem> MakeStoreFileSystem(std::string local_root, std::string spill_folder,
+                                                           std::function<bool(const std::string&)> is_own);
 
 }  // namespace beacon

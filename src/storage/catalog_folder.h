@@ -21,6 +21,8 @@ class CatalogFolder {
   // The database. If there is none and this may write, `create` makes one, which is then moved into place.
   std::optional<std::string> FindOrCreate(const std::function<void(const std::string& path)>& create) const;
 
+  std::string PathOf(const std::string& name) const { return folder_ + '/' + name; }
+
  private:
   std::string folder_;
   bool only_reads_;

@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "auth/denied.h"
 #include "common/error.h"
 #include "common/text.h"
 #include "storage/url.h"
@@ -18,6 +19,16 @@ constexpr size_t kMaxAlternatives = 10'000;
 bool HasWildcard(std::string_view text) { return text.find_first_of("*?[") != std::string_view::npos; }
 
 bool IsHidden(const FileInfo& entry) { return BaseName(entry.path).starts_with('.'); }
+
+// A pattern passes over what may not be read.
+template <typename Find>
+std::optional<FileInfo> UnlessDenied(const Find& find) {
+  try {
+    return find();
+  } catch (const Denied&) {
+    return std::nullopt;
+  }
+}
 
 // The patterns that {a,b} groups stand for, innermost group first.
 std::vector<std::string> ExpandBraces(const std::string& pattern) {
@@ -56,8 +67,11 @@ class Walk {
       : store_(store), finder_(finder), found_(found) {}
 
   void Pattern(const std::string& pattern) {
-    // In a bucket, asking whether each folder on the way exists would cost a round trip.
-    const size_t start = store_.IsRemote(pattern) ? pattern.rfind('/', pattern.find_first_of("*?[")) + 1 : 0;
+    // The folders on the way are not asked for: a bucket would take a round trip for each, and a server refuses those
+    // above its root.
+    const bool is_remote = store_.IsRemote(pattern);
+    const size_t start =
+        is_remote || pattern.starts_with('/') ? pattern.rfind('/', pattern.find_first_of("*?[")) + 1 : 0;
     for (const std::string_view part : Split(std::string_view(pattern).substr(start), "/")) {
       if (part != "**" || parts_.empty() || parts_.back() != "**") parts_.emplace_back(part);
     }
@@ -68,7 +82,8 @@ class Walk {
         parts_.emplace_back("*");
       }
     }
-    Run({.path = pattern.substr(0, pattern.starts_with('/') ? 1 : start), .is_folder = true});
+    const FileInfo folder{.path = pattern.substr(0, start), .is_folder = true};
+    if (const auto found = is_remote ? folder : store_.Stat(folder.path)) Run(*found);
   }
 
   void FileOrFolder(FileInfo entry) { Run(std::move(entry)); }
@@ -128,7 +143,8 @@ class Walk {
     const size_t part = step.part;
     const bool is_past_pattern = part == parts_.size();
     if (!is_past_pattern && !HasWildcard(parts_[part])) {
-      if (auto entry = store_.Stat(JoinPath(step.folder.path, parts_[part]))) Match(std::move(*entry), part + 1, finds);
+      if (auto entry = UnlessDenied([&] { return store_.Stat(JoinPath(step.folder.path, parts_[part])); }))
+        Match(std::move(*entry), part + 1, finds);
       return;
     }
     const bool descends = is_past_pattern || parts_[part] == "**";
@@ -162,7 +178,7 @@ class Walk {
   // True if `folder` is a dataset that need not or must not be listed.
   bool VisitDataset(const FolderDatasets& datasets, const FileInfo& folder, bool descends, size_t name_part,
                     Finds& finds) const {
-    std::optional<FileInfo> entry = datasets.find_entry(folder.path);
+    std::optional<FileInfo> entry = UnlessDenied([&] { return datasets.find_entry(folder.path); });
     if (!entry) return false;
     const bool is_wanted =
         name_part >= parts_.size() || (name_part + 1 == parts_.size() && NameMatches(*entry, name_part));
@@ -203,7 +219,11 @@ std::vector<FileInfo> ExpandPath(const Store& store, const std::string& given, c
   const std::string path = Normalize(given);
   std::vector<FileInfo> found;
   // A name that exists is never a pattern, whatever characters it has.
-  if (auto entry = FindByName(store, path, finder)) {
+  const auto find = [&] { return FindByName(store, path, finder); };
+  // What lies outside the root is refused in so many words, as a pattern too.
+  const bool is_pattern = (HasWildcard(path) || path.find('{') != std::string::npos) && !path.starts_with('/') &&
+                          !path.starts_with("..") && !IsUrl(path);
+  if (auto entry = is_pattern ? UnlessDenied(find) : find()) {
     Walk(store, finder, found).FileOrFolder(std::move(*entry));
     if (found.empty() && !finder.may_find_none) throw Error("{}: the folder holds no {}", given, finder.description);
   } else {
@@ -231,7 +251,9 @@ void DropNestedDatasets(const FolderDatasets& datasets, std::vector<FileInfo>& f
       folder = FolderOf(folder);
       // A plain folder on the way down cuts a dataset off from the one above.
       if (folders.contains(folder)) {
-        return std::ranges::all_of(between, [&](const auto& path) { return datasets.find_entry(path).has_value(); });
+        return std::ranges::all_of(between, [&](const auto& path) {
+          return UnlessDenied([&] { return datasets.find_entry(path); }).has_value();
+        });
       }
       between.push_back(folder);
     }

@@ -5,6 +5,7 @@
 #include <format>
 
 #include "common/text.h"
+#include "sql/access/session_access.h"
 #include "sql/arrays/bridge.h"
 #include "sql/reader_options.h"
 #include "sql/statement_state.h"
@@ -105,7 +106,8 @@ duckdb::TableFunctionSet WithOptionalArguments(duckdb::TableFunction function) {
 
 BoundCollection BindCollection(duckdb::ClientContext& context, const duckdb::TableFunctionBindInput& input) {
   const Format& format = input.info->Cast<ReaderInfo>().format;
-  std::string key = KeyOf(format.name, input);
+  const OwnerScope scope(context, input);
+  std::string key = scope.KeyPrefix() + KeyOf(format.name, input);
   auto& collections = StatementState::Of(context).collections;
   if (!collections.contains(key)) {
     Source source = SourceOfPaths(context, input.inputs[0]);

@@ -1,5 +1,6 @@
 #include "sql/catalog/stored_tables.h"
 
+#include "auth/denied.h"
 #include "common/error.h"
 #include "common/text.h"
 #include "duckdb/catalog/catalog_entry/view_catalog_entry.hpp"
@@ -7,6 +8,10 @@
 #include "duckdb/parser/query_node/select_node.hpp"
 #include "duckdb/parser/statement/drop_statement.hpp"
 #include "duckdb/parser/tableref/list.hpp"
+#include "sql/access/bind_guard.h"
+#include "sql/access/owned_views.h"
+#include "sql/access/session_access.h"
+#include "sql/catalog/list_tables.h"
 #include "sql/names/name_visitor.h"
 
 namespace beacon {
@@ -30,36 +35,63 @@ duckdb::optional_ptr<CatalogEntry> FindEntry(ClientContext& context, QualifiedNa
 
 QualifiedName NameOf(const BaseTableRef& table) { return {table.catalog_name, table.schema_name, table.table_name}; }
 
+// Throws if the caller may not read it.
+duckdb::optional_ptr<duckdb::ViewCatalogEntry> ViewOf(ClientContext& context, duckdb::TableFunctionBindInput& input) {
+  auto entry = FindEntry(context, {input.inputs[0].ToString(), input.inputs[1].ToString(), input.inputs[2].ToString()});
+  if (entry && !MayRead(context, *entry)) throw duckdb::PermissionException(Denied(NoSuchTable(entry->name)).what());
+  return entry && entry->type == duckdb::CatalogType::VIEW_ENTRY ? &entry->Cast<duckdb::ViewCatalogEntry>() : nullptr;
+}
+
+// Null unless it is an external table with all its reader's columns.
+TableRef* ReaderOf(duckdb::ViewCatalogEntry& view) {
+  if (!view.tags.contains(kExternalTableTag)) return nullptr;
+  const auto& select = view.GetQuery().node->Cast<duckdb::SelectNode>();
+  const bool is_plain = select.select_list[0]->GetExpressionClass() == duckdb::ExpressionClass::STAR &&
+                        select.from_table->type == duckdb::TableReferenceType::TABLE_FUNCTION;
+  return is_plain ? select.from_table.get() : nullptr;
+}
+
+// DuckDB tries this before BindTable.
+unique_ptr<duckdb::LogicalOperator> BindOwnedView(ClientContext& context, duckdb::TableFunctionBindInput& input,
+                                                  duckdb::idx_t bind_index, duckdb::vector<std::string>& names) {
+  const SessionAccess& access = SessionAccess::Of(context);
+  if (!access.is_restricted() || access.is_owner()) return nullptr;
+  auto view = ViewOf(context, input);
+  return view && ReaderOf(*view) == nullptr ? BindAsOwner(input, *view, bind_index, names) : nullptr;
+}
+
 // beacon_table(catalog, schema, name) is whatever has that name when it is bound, so a view can keep the call.
 unique_ptr<TableRef> BindTable(ClientContext& context, duckdb::TableFunctionBindInput& input) {
+  auto view = ViewOf(context, input);
+  if (TableRef* reader = view ? ReaderOf(*view) : nullptr) {
+    unique_ptr<TableRef> call = reader->Copy();
+    OwnerScope::Mark(*call);
+    return call;
+  }
   auto table = duckdb::make_uniq<BaseTableRef>();
   table->catalog_name = input.inputs[0].ToString();
   table->schema_name = input.inputs[1].ToString();
   table->table_name = input.inputs[2].ToString();
-  auto entry = FindEntry(context, NameOf(*table));
-  if (!entry || entry->type != duckdb::CatalogType::VIEW_ENTRY || !entry->tags.contains(kExternalTableTag))
-    return table;
-  const auto& select = entry->Cast<duckdb::ViewCatalogEntry>().GetQuery().node->Cast<duckdb::SelectNode>();
-  if (select.select_list[0]->GetExpressionClass() != duckdb::ExpressionClass::STAR ||
-      select.from_table->type != duckdb::TableReferenceType::TABLE_FUNCTION)
-    return table;
-  return select.from_table->Copy();
+  return table;
 }
 
 class Resolver final : public NameVisitor {
  public:
   Resolver(ClientContext& context, duckdb::StatementType type) : context_(context), type_(type) {}
 
-  void ReplaceExternalTables() {
+  // A view that is left as it is binds with its caller's rights.
+  void ReplaceViews() {
+    const bool is_restricted = SessionAccess::Of(context_).is_restricted();
     for (unique_ptr<TableRef>* source : sources_) {
       auto& table = (*source)->Cast<BaseTableRef>();
       if (table.at_clause || (table.schema_name.empty() && common_tables_.contains(AsciiLower(table.table_name))))
         continue;
       const std::optional<StoredTable> stored = FindStoredTable(context_, NameOf(table));
-      if (!stored || !stored->is_external) continue;
+      if (!stored || !(is_restricted ? stored->is_view : stored->is_external)) continue;
       unique_ptr<TableRef> call =
           CallOf(kTableFunction, {stored->name.catalog, stored->name.schema, stored->name.name});
       table.CopyProperties(*call);
+      call->column_name_alias = table.column_name_alias;
       if (call->alias.empty()) call->alias = table.table_name;
       *source = std::move(call);
     }
@@ -137,14 +169,16 @@ void ResolveStoredTables(ClientContext& context, duckdb::SQLStatement& statement
   }
   Resolver resolver(context, statement.type);
   resolver.Visit(statement);
-  resolver.ReplaceExternalTables();
+  resolver.ReplaceViews();
 }
 
 void RegisterStoredTables(duckdb::ExtensionLoader& loader) {
   duckdb::TableFunction function(kTableFunction, duckdb::vector<duckdb::LogicalType>(3, duckdb::LogicalType::VARCHAR),
                                  nullptr);
   function.bind_replace = BindTable;
+  function.bind_operator = BindOwnedView;
   loader.RegisterFunction(function);
+  loader.RegisterFunction(ListTablesFunction());
 }
 
 }  // namespace beacon

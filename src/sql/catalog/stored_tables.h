@@ -33,7 +33,8 @@ std::optional<StoredTable> FindStoredTable(duckdb::ClientContext& context, const
 duckdb::unique_ptr<duckdb::TableRef> CallOf(const std::string& function, const std::vector<duckdb::Value>& arguments,
                                             const std::map<std::string, duckdb::Value>& named = {});
 
-// Makes `statement` read external tables as their readers, since a view would hide `_file`; lets DROP TABLE drop any
+// Makes `statement` read external tables as their readers, since a view would hide `_file`, and views with their
+// owner's rights; lets DROP TABLE drop any
 // kind; and refuses to change the rows of what only shows other data.
 void ResolveStoredTables(duckdb::ClientContext& context, duckdb::SQLStatement& statement);
 

@@ -6,6 +6,7 @@ void RegisterDialect(duckdb::ExtensionLoader& loader) {
   RegisterArrowCast(loader);
   RegisterTimeFunctions(loader);
   RegisterTextFunctions(loader);
+  RegisterPolygonFilter(loader);
   RegisterMacros(loader);
 }
 

@@ -51,6 +51,21 @@ std::vector<Token> Tokenize(const std::string& script) {
   return tokens;
 }
 
+bool IsQuery(std::span<const Token> statement) {
+  if (statement.empty()) return false;
+  if (!statement[0].IsOneOf({"with", "explain"}))
+    return statement[0].IsOneOf({"select", "from", "(", "values", "table", "describe", "desc", "show", "summarize",
+                                 "pivot", "unpivot", "pivot_wider", "pivot_longer"});
+  int depth = 0;
+  for (const Token& token : statement) {
+    depth += static_cast<int>(token.word == "(") - static_cast<int>(token.word == ")");
+    if (depth == 0 && token.IsOneOf({"insert", "update", "delete", "merge", "create", "drop", "alter", "copy", "call"}))
+      return false;
+    if (depth == 0 && token.IsOneOf({"select", "from"})) break;
+  }
+  return true;
+}
+
 std::string_view TokenCursor::TextOf(const Token& token) const {
   return Trim(std::string_view(script_).substr(token.start, token.limit - token.start));
 }

@@ -22,6 +22,9 @@ struct Token {
 // Without comments.
 std::vector<Token> Tokenize(const std::string& script);
 
+// Whether one statement is, by its words, a query or the EXPLAIN of one.
+bool IsQuery(std::span<const Token> statement);
+
 // Reads our own statements, which DuckDB's grammar lacks. Those that expect something throw if it is not next.
 class TokenCursor {
  public:

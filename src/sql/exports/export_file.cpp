@@ -47,20 +47,31 @@ std::string ExportRequest::Text(const std::string& option) const {
   return found == options.end() || found->second.empty() ? "" : found->second[0].ToString();
 }
 
-std::vector<size_t> ExportRequest::ColumnsOf(const std::string& option) const {
-  std::vector<size_t> numbers;
-  if (!options.contains(option)) return numbers;
+std::vector<std::string> ExportRequest::Texts(const std::string& option) const {
+  std::vector<std::string> texts;
+  if (!options.contains(option)) return texts;
   for (const duckdb::Value& value : options.at(option)) {
     for (const duckdb::Value& item : value.type().id() == LogicalTypeId::LIST ? duckdb::ListValue::GetChildren(value)
-                                                                              : duckdb::vector<duckdb::Value>{value}) {
-      const std::string text = WithoutMarks(item.ToString());
-      for (const std::string_view name :
-           FindColumn(columns, text) ? std::vector<std::string_view>{text} : Split(text, ",")) {
-        const std::optional<size_t> column = FindColumn(columns, name == text ? name : Trim(name));
-        if (!column) throw Error("{} names '{}', which is not a column of the result", option, Trim(name));
-        if (std::ranges::count(numbers, *column) > 0) throw Error("{} names '{}' twice", option, Trim(name));
-        numbers.push_back(*column);
-      }
+                                                                              : duckdb::vector<duckdb::Value>{value})
+      texts.push_back(WithoutMarks(item.ToString()));
+  }
+  return texts;
+}
+
+size_t ExportRequest::ColumnNamed(std::string_view name, const std::string& option) const {
+  const std::optional<size_t> column = FindColumn(columns, name);
+  if (!column) throw Error("{} names '{}', which is not a column of the result", option, name);
+  return *column;
+}
+
+std::vector<size_t> ExportRequest::ColumnsOf(const std::string& option) const {
+  std::vector<size_t> numbers;
+  for (const std::string& text : Texts(option)) {
+    const bool is_name = FindColumn(columns, text).has_value();
+    for (const std::string_view name : is_name ? std::vector<std::string_view>{text} : Split(text, ",")) {
+      const size_t column = ColumnNamed(is_name ? name : Trim(name), option);
+      if (std::ranges::count(numbers, column) > 0) throw Error("{} names '{}' twice", option, Trim(name));
+      numbers.push_back(column);
     }
   }
   return numbers;

@@ -22,6 +22,12 @@ struct ExportRequest {
   // "" if it is not given.
   std::string Text(const std::string& option) const;
 
+  // The values of an option, from a list too.
+  std::vector<std::string> Texts(const std::string& option) const;
+
+  // `option` is for the message.
+  size_t ColumnNamed(std::string_view name, const std::string& option) const;
+
   // The columns that an option names: in a list, in parentheses, or in one string between commas.
   std::vector<size_t> ColumnsOf(const std::string& option) const;
 

@@ -29,6 +29,7 @@ void MakePoints(duckdb::DataChunk& arguments, duckdb::ExpressionState& /*state*/
 duckdb::vector<ExpressionPointer> WithPoints(duckdb::CopyToSelectInput& input) {
   ExportRequest request{.options = input.options};
   const bool names_columns = input.options.erase("longitude_column") + input.options.erase("latitude_column") > 0;
+  const std::string crs = input.options.erase("crs") > 0 ? request.Text("crs") : "OGC:CRS84";
   const auto is_geometry = [](const ExpressionPointer& column) {
     return column->return_type.id() == duckdb::LogicalTypeId::GEOMETRY;
   };
@@ -45,7 +46,7 @@ duckdb::vector<ExpressionPointer> WithPoints(duckdb::CopyToSelectInput& input) {
           "GeoParquet needs a geometry or a position: name its columns with LONGITUDE_COLUMN and LATITUDE_COLUMN");
     coordinates.push_back(BindCast(input.context, input.select_list[*column]->Copy(), LogicalType::DOUBLE));
   }
-  const LogicalType type = LogicalType::GEOMETRY("OGC:CRS84");
+  const LogicalType type = LogicalType::GEOMETRY(crs);
   const duckdb::ScalarFunction function("point_of_position", {LogicalType::DOUBLE, LogicalType::DOUBLE}, type,
                                         MakePoints);
   input.select_list.push_back(
@@ -70,7 +71,8 @@ void RegisterGeoParquet(duckdb::ExtensionLoader& loader) {
   };
   function.copy_options = [](duckdb::ClientContext& context, duckdb::CopyOptionsInput& input) {
     parquet_options(context, input);
-    input.options["longitude_column"] = input.options["latitude_column"] = duckdb::CopyOption(LogicalType::VARCHAR);
+    for (const char* name : {"longitude_column", "latitude_column", "crs"})
+      input.options[name] = duckdb::CopyOption(LogicalType::VARCHAR);
   };
   loader.RegisterFunction(std::move(function));
 }

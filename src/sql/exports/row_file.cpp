@@ -51,6 +51,17 @@ OdvExportOptions OdvOptionsOf(const ExportRequest& request) {
   OdvExportOptions options{.meta_columns = request.ColumnsOf("meta_columns"),
                            .qf_schema = request.Text("qf_schema"),
                            .history = request.history};
+  if (request.options.contains("data_columns")) options.data_columns = request.ColumnsOf("data_columns");
+  const std::vector<std::string> attributes = request.Texts("attributes");
+  if (attributes.size() % 3 != 0) throw Error("ATTRIBUTES must be a list of columns, names and values, in threes");
+  for (size_t i = 0; i < attributes.size(); i += 3) {
+    const size_t column = request.ColumnNamed(attributes[i], "attributes");
+    if (attributes[i + 1] == "qf_column") {
+      options.flags[column] = request.ColumnNamed(attributes[i + 2], "qf_column");
+    } else {
+      options.attributes[column][attributes[i + 1]] = attributes[i + 2];
+    }
+  }
   for (const std::string role : {"longitude", "latitude", "time", "depth", "key", "cruise"}) {
     for (const size_t column : request.ColumnsOf(role + "_column")) options.roles[role] = column;
   }
@@ -118,7 +129,7 @@ std::vector<ExportFormat> RowExportFormats() {
           {{"arrows"}, {"compression"}, ExportType, CreateArrow<true>},
           {{"odv"},
            {"longitude_column", "latitude_column", "time_column", "depth_column", "key_column", "cruise_column",
-            "meta_columns", "qf_schema"},
+            "meta_columns", "data_columns", "attributes", "qf_schema"},
            AsText,
            CreateOdv}};
 }

@@ -165,10 +165,8 @@ bool FailedToBind(duckdb::PendingQueryResult& pending) {
 }  // namespace
 
 duckdb::unique_ptr<duckdb::PendingQueryResult> StartWithExactNames(duckdb::ClientContext& context,
-                                                                   const duckdb::SQLStatement& statement) {
-  const auto start = [&](duckdb::unique_ptr<duckdb::SQLStatement> attempt) {
-    return context.PendingQuery(std::move(attempt), duckdb::QueryResultOutputType::FORCE_MATERIALIZED);
-  };
+                                                                   const duckdb::SQLStatement& statement,
+                                                                   const StartAttempt& start) {
   StatementState& state = StatementState::Of(context);
   duckdb::unique_ptr<duckdb::PendingQueryResult> pending;
   // ALTER looks for its column only as it runs.

@@ -5,6 +5,7 @@
 #include "duckdb/parser/query_node/select_node.hpp"
 #include "duckdb/parser/tableref/basetableref.hpp"
 #include "duckdb/planner/binder.hpp"
+#include "sql/access/bind_guard.h"
 #include "sql/names/name_visitor.h"
 #include "sql/statement_state.h"
 
@@ -50,6 +51,7 @@ std::vector<std::string> ColumnsOf(duckdb::ClientContext& context, duckdb::Table
         try {
           const duckdb::unique_ptr<duckdb::SQLStatement> query = SelectAllFrom(source.Copy());
           const auto binder = duckdb::Binder::CreateBinder(context);
+          GuardBinder(*binder);
           names = binder->Bind(*query).names;
         } catch (const duckdb::Exception&) {
           names.clear();

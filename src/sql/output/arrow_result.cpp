@@ -128,10 +128,7 @@ int GetSchema(ArrowArrayStream* handle, ArrowSchema* out) {
   Stream& stream = StreamOf(handle);
   return ReturningErrno(stream, [&] {
     const ResultShape shape = stream.statement->shape().value_or(ResultShape());
-    stream.statement->WithContext([&](duckdb::ClientContext& context) {
-      duckdb::ClientProperties properties = context.GetClientProperties();
-      duckdb::ArrowConverter::ToArrowSchema(out, ExportTypes(shape), shape.names, properties);
-    });
+    stream.statement->WithContext([&](duckdb::ClientContext& context) { ExportSchema(context, shape, *out); });
   });
 }
 
@@ -151,6 +148,11 @@ void Release(ArrowArrayStream* handle) {
 }
 
 }  // namespace
+
+void ExportSchema(duckdb::ClientContext& context, const ResultShape& shape, ArrowSchema& out) {
+  duckdb::ClientProperties properties = context.GetClientProperties();
+  duckdb::ArrowConverter::ToArrowSchema(&out, ExportTypes(shape), shape.names, properties);
+}
 
 EncoderFactory ArrowEncoders() {
   return [](duckdb::ClientContext& context, const ResultShape& shape) {

@@ -132,7 +132,9 @@ std::string CsvHeader(const std::vector<std::string>& names) {
   return header;
 }
 
-std::vector<ResultColumn> Describe(const ResultShape& shape) {
+}  // namespace
+
+std::vector<ResultColumn> ColumnsOf(const ResultShape& shape) {
   std::vector<ResultColumn> columns;
   columns.reserve(shape.names.size());
   for (size_t i = 0; i < shape.names.size(); ++i) {
@@ -142,8 +144,6 @@ std::vector<ResultColumn> Describe(const ResultShape& shape) {
   return columns;
 }
 
-}  // namespace
-
 EncoderFactory TextEncoders(TextFormat format) {
   return [format](duckdb::ClientContext& context, const ResultShape& shape) -> std::unique_ptr<Encoder> {
     if (shape.is_plan && format == TextFormat::kDisplay) return std::make_unique<PlanEncoder>();
@@ -151,11 +151,10 @@ EncoderFactory TextEncoders(TextFormat format) {
   };
 }
 
-void WriteTextResult(RunningStatement& statement, TextFormat format, TextSink& sink) {
-  std::optional<Piece> piece = statement.Next();
+void WriteTextResult(RunningStatement& statement, std::optional<Piece> piece, TextFormat format, TextSink& sink) {
   const std::optional<ResultShape>& shape = statement.shape();
   if (!shape) return;
-  sink.Begin(Describe(*shape), shape->is_plan);
+  sink.Begin(ColumnsOf(*shape), shape->is_plan);
   if (format == TextFormat::kCsv) sink.Write(CsvHeader(shape->names));
   const bool has_rows = piece.has_value();
   if (format == TextFormat::kJson && piece) *TextOf(*piece) = '[';

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp"
 #include "scan/read_ahead.h"
+#include "sql/access/session_access.h"
 #include "sql/arrays/bridge.h"
 #include "sql/known_rows.h"
 #include "sql/names/case_marks.h"
@@ -58,7 +59,8 @@ std::vector<duckdb::OpenFileInfo> ListFiles(ClientContext& context, const RowFor
 unique_ptr<FunctionData> BindTable(ClientContext& context, duckdb::TableFunctionBindInput& input,
                                    duckdb::vector<LogicalType>& types, duckdb::vector<std::string>& names) {
   const auto& function = input.info->Cast<RowFunction>();
-  const std::string key = KeyOf(function.format.name, input);
+  const OwnerScope scope(context, input);
+  const std::string key = scope.KeyPrefix() + KeyOf(function.format.name, input);
   const bool skips_unreadable = SkipsUnreadable(input);
   input.named_parameters.erase("on_error");
   std::shared_ptr<const RowSource> source = function.make_source(context, input);
@@ -66,6 +68,7 @@ unique_ptr<FunctionData> BindTable(ClientContext& context, duckdb::TableFunction
   unique_ptr<FunctionData> data = function.base_bind(context, input, types, names);
   auto& bind = data->Cast<duckdb::MultiFileBindData>();
   if (!source) {
+    bind.file_list->GetTotalFileCount();  // Later, the files would be listed with other rights.
     CheckDuckDbGuesses(context, bind);
     return data;
   }

@@ -1,5 +1,6 @@
 #include "sql/statements/external_table.h"
 
+#include "common/error.h"
 #include "common/text.h"
 #include "duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp"
 #include "duckdb/parser/expression/list.hpp"
@@ -8,10 +9,9 @@
 #include "duckdb/parser/query_node/select_node.hpp"
 #include "duckdb/parser/statement/create_statement.hpp"
 #include "duckdb/planner/binder.hpp"
-#include "formats/format.h"
 #include "sql/catalog/stored_tables.h"
 #include "sql/names/survey.h"
-#include "tables/row_format.h"
+#include "sql/readers.h"
 
 namespace beacon {
 namespace {
@@ -64,21 +64,6 @@ void ReadClauses(TokenCursor& cursor, ExternalTable& table) {
   }
   if (table.format.empty()) cursor.Fail("STORED AS and a format");
   if (table.locations.empty()) cursor.Fail("LOCATION and a path");
-}
-
-std::string ReaderOf(const std::string& format) {
-  std::map<std::string, std::string> readers{{"nc", "read_netcdf"},
-                                             {"h5", "read_hdf5"},
-                                             {"geotiff", "read_tiff"},
-                                             {"ipc", "read_arrow"},
-                                             {"odv_ascii", "read_odv_ascii"}};
-  for (const Format& known : Formats()) readers.emplace(known.name, std::format("read_{}", known.name));
-  for (const RowFormat& known : RowFormats()) readers.emplace(known.name, known.function);
-  if (readers.contains(format)) return readers.at(format);
-  std::vector<std::string> names;
-  names.reserve(readers.size());
-  for (const auto& [name, reader] : readers) names.push_back(duckdb::StringUtil::Upper(name));
-  throw Error("there is no format '{}'; the formats are: {}", format, Join(names, ", "));
 }
 
 // OPTIONS has only text, so a list is 'a,b' and a mapping is 'a=x,b=y'.
@@ -182,7 +167,7 @@ Statements ParseExternalTable(duckdb::ClientContext& context, TokenCursor& curso
   const duckdb::QualifiedName name = QualifiedNameOf(table.name);
   if (keeps && FindStoredTable(context, name)) return {};
 
-  const std::string reader = ReaderOf(table.format);
+  const std::string reader = ReaderOfFormat(table.format);
   const Value locations =
       table.locations.size() == 1
           ? Value(table.locations[0])

@@ -5,6 +5,8 @@
 #include "duckdb/parser/expression/constant_expression.hpp"
 #include "duckdb/parser/parsed_data/create_table_info.hpp"
 #include "duckdb/parser/statement/list.hpp"
+#include "sql/access/access_statements.h"
+#include "sql/access/session_access.h"
 #include "sql/catalog/stored_tables.h"
 #include "sql/statements/external_table.h"
 #include "storage/store.h"
@@ -93,10 +95,27 @@ Statements ParseRefresh(ClientContext& context, TokenCursor& cursor) {
   return statements;
 }
 
+// The query that a SHOW of ours stands for, or "". DuckDB's own list of tables is for the admin.
+std::string QueryOfShow(ClientContext& context, const TokenCursor& cursor) {
+  const auto is = [&](std::initializer_list<std::string_view> words) {
+    return cursor.IsAt(words) && cursor.rest().size() == words.size();
+  };
+  for (const std::string_view what : {"users", "roles", "grants"}) {
+    if (is({"show", what})) return std::format("FROM list_{}()", what);
+  }
+  if (!SessionAccess::Of(context).is_restricted()) return "";
+  if (is({"show", "all", "tables"})) return "FROM list_tables()";
+  return is({"show", "tables"})
+             ? "SELECT name FROM list_tables() WHERE catalog = current_database() AND schema = current_schema()"
+             : "";
+}
+
 }  // namespace
 
 Statements ParseStatement(ClientContext& context, StatementText& text) {
   TokenCursor cursor(text.script(), text.tokens());
+  if (RunAccessStatement(context, cursor)) return {};
+  if (const std::string query = QueryOfShow(context, cursor); !query.empty()) return context.ParseStatements(query);
   if (cursor.IsAt({"copy"})) return ParseCopy(context, text);
   if (cursor.IsAt({"import"})) return ParseImport(context, text);
   if (cursor.Take({"refresh"})) return ParseRefresh(context, cursor);

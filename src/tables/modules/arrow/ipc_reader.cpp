@@ -15,8 +15,8 @@
 #include <algorithm>
 #include <mutex>
 
+#include "common/arrow_status.h"
 #include "common/io_threads.h"
-#include "tables/modules/arrow/status.h"
 
 namespace beacon {
 namespace {

@@ -7,8 +7,8 @@
 #include <arrow/util/compression.h>
 #include <arrow/util/key_value_metadata.h>
 
+#include "common/arrow_status.h"
 #include "tables/modules/arrow/ipc_reader.h"
-#include "tables/modules/arrow/status.h"
 
 namespace beacon {
 namespace {
