@@ -8,9 +8,11 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import adbc_driver_flightsql.dbapi
 import pyarrow as pa
@@ -21,7 +23,7 @@ from tools.server_process import ADMIN, Login, ServerProcess, basic
 
 USER = ("ada", "a password")
 CLIENTS = 50
-LOAD_SECONDS = int(os.environ.get("L", 120))
+LOAD_SECONDS = 120
 SMALL = {"no table": "SELECT 1", "a stored table": "SELECT sum(n) FROM numbers", "a file": "SELECT max(lat) FROM grid"}
 
 
@@ -68,18 +70,44 @@ def small_queries(server: ServerProcess, root: Path, setup: str) -> None:
 
 
 def large_result(server: ServerProcess, root: Path, sql: str, repeat: int) -> None:
-    def rate(open_stream: Callable[[], Any]) -> tuple[float, int]:
-        start = time.perf_counter()
+    def rate(open_stream: Callable[[], Any]) -> tuple[float, int, float]:
+        """MB/s, bytes, and the cores that the client takes."""
+        start, own_start = time.perf_counter(), time.process_time()
         size = sum(batch.nbytes for batch in open_stream())
-        return size / (time.perf_counter() - start) / 1e6, size
+        seconds = time.perf_counter() - start
+        return size / seconds / 1e6, size, (time.process_time() - own_start) / seconds
 
     with adbc(server) as flight, flight.cursor() as cursor:
-        by_flight, size = max(rate(lambda: over_flight(cursor, sql)) for _ in range(repeat))
+        by_flight, size, cores = max(rate(lambda: over_flight(cursor, sql)) for _ in range(repeat))
     by_http = max(rate(lambda: pa.ipc.open_stream(over_http(server.connect(), sql)))[0] for _ in range(repeat))
     own = size / embedded_seconds(root, "SELECT 1", sql, repeat) / 1e6
-    print_header(f"A result of {size / 1e9:.1f} GB", "MB/s", "Embedded", "Flight SQL", "HTTP", "The server's peak MB")
+    print_header(
+        f"A result of {size / 1e9:.1f} GB",
+        "MB/s",
+        "Embedded",
+        "Flight SQL",
+        "HTTP",
+        "The server's peak MB",
+        "Cores of the Flight client",
+    )
     cells = [f"{value:.0f} ({value / own:.2f}x)" for value in (by_flight, by_http)]
-    print_row("", f"{own:.0f}", *cells, f"{server.peak_bytes() / 1e6:.0f}")
+    print_row("", f"{own:.0f}", *cells, f"{server.peak_bytes() / 1e6:.0f}", f"{cores:.1f}")
+
+
+def watch(address: str, process: int, end: float) -> tuple[list[float], list[float]]:
+    """Samples of the milliseconds for /api/health, and of the server's megabytes."""
+
+    def ask() -> None:
+        connection = http.client.HTTPConnection(address)
+        connection.request("GET", "/api/health")
+        connection.getresponse().read()
+
+    health, memory = [], []
+    while time.monotonic() < end:
+        health.append(median_ms(ask, 1))
+        memory.append(int(Path(f"/proc/{process}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6)
+        time.sleep(0.1)
+    return health, memory
 
 
 def load(server: ServerProcess) -> None:
@@ -90,10 +118,10 @@ def load(server: ServerProcess) -> None:
 
     def client(seed: int) -> int:
         rng, rounds = random.Random(seed), 0
-        with adbc(server) as flight, flight.cursor() as cursor:
+        with adbc(server) as flight, flight.cursor() as prepared, flight.cursor() as cursor:
             while time.monotonic() < end:
                 sql, size = rng.choice(list(expected)), rng.randrange(200_000)
-                rows = server.tuples(sql, USER) if seed % 2 else cursor.execute(sql).fetchall()
+                rows = server.tuples(sql, USER) if seed % 2 else prepared.execute(sql).fetchall()
                 count = over_flight(cursor, f"FROM range({size})").read_all().num_rows
                 failures = [server.post(bad, USER).status for bad in ("SELECT 'x'::INT", "FROM duckdb_tables()")]
                 if (rows, count, failures) != (expected[sql], size, [400, 400]):
@@ -106,14 +134,11 @@ def load(server: ServerProcess) -> None:
         return 6 * rounds
 
     server.tuples("".join(f"CREATE TABLE tallies{seed} AS SELECT 0 AS n;" for seed in range(CLIENTS)))
-    health, memory = [], []
-    with ThreadPoolExecutor(CLIENTS) as pool:
-        counts = pool.map(client, range(CLIENTS))
-        while time.monotonic() < end:
-            health.append(median_ms(lambda: server.request("GET", "/api/health", login=None), 1))
-            memory.append(server.metric("process_resident_memory_bytes") / 1e6)
-            time.sleep(0.1)
-        queries = sum(counts)
+    # In a process of its own, where it does not wait for the clients' threads.
+    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as watcher, ThreadPoolExecutor(CLIENTS) as pool:
+        samples = watcher.submit(watch, urlsplit(server.url).netloc, server.process.pid, end)
+        queries = sum(pool.map(client, range(CLIENTS)))
+        health, memory = samples.result()
     size = len(memory) // 4
     quarters = [f"{statistics.median(memory[n * size : (n + 1) * size]):.0f}" for n in range(4)]
     title = f"{CLIENTS} clients for {LOAD_SECONDS} s"

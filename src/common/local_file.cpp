@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+#include <array>
 
 #include <cerrno>
 #include <cstdlib>
-#include <random>
 #include <system_error>
 
 #include "common/error.h"
@@ -15,8 +15,9 @@ namespace beacon {
 std::string LastError() { return std::generic_category().message(errno); }
 
 std::string RandomName() {
-  std::random_device random;
-  return std::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+  std::array<uint64_t, 2> bits{};
+  if (getentropy(bits.data(), sizeof(bits)) != 0) throw Error("cannot get random numbers: {}", LastError());
+  return std::format("{:016x}{:016x}", bits[0], bits[1]);
 }
 
 std::string TemporaryFolder() {

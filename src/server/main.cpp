@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <csignal>
@@ -34,6 +35,8 @@ void Serve(const Settings& settings) {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   for (const int number : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(number, SIG_IGN));
   AllowManyFiles();
+  // Hundreds of threads would each leave free memory in an arena of their own.
+  mallopt(M_ARENA_MAX, static_cast<int>(std::max(2U, std::thread::hardware_concurrency())));
 
   Services services(settings);
   const HttpListener http(settings, [&](const HttpRequest& request) { return Answer(services, request); });

@@ -11,6 +11,7 @@
 #include "duckdb/planner/operator/logical_column_data_get.hpp"
 #include "duckdb/planner/operator/logical_copy_to_file.hpp"
 #include "duckdb/planner/operator/logical_create_table.hpp"
+#include "duckdb/planner/operator/logical_dummy_scan.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
 #include "duckdb/planner/planner_extension.hpp"
 #include "sql/access/owned_views.h"
@@ -119,9 +120,10 @@ void RouteCasts(duckdb::ClientContext& context, duckdb::Expression& expression) 
   }
 }
 
-void StopIfDescribing(duckdb::PlannerExtensionInput& input, const duckdb::BoundStatement& statement) {
+// Leaves a plan that does nothing.
+bool TakeDescription(duckdb::PlannerExtensionInput& input, duckdb::BoundStatement& statement) {
   const auto description = input.context.registered_state->Get<Description>(Description::kKey);
-  if (!description) return;
+  if (!description) return false;
   for (const auto& [name, parameter] : input.binder.GetParameters()->GetParameters()) {
     if (parameter->return_type.IsComplete()) description->placeholder_types[name] = parameter->return_type;
   }
@@ -132,7 +134,10 @@ void StopIfDescribing(duckdb::PlannerExtensionInput& input, const duckdb::BoundS
   }
   if (!std::ranges::all_of(shape.types, &LogicalType::IsComplete)) throw duckdb::ParameterNotResolvedException();
   description->shape = std::move(shape);
-  throw duckdb::InterruptException();
+  statement.names = {"none"};
+  statement.types = {LogicalType::INTEGER};
+  statement.plan = duckdb::make_uniq<duckdb::LogicalDummyScan>(input.binder.GenerateTableIndex());
+  return true;
 }
 
 void AfterBind(duckdb::PlannerExtensionInput& input, duckdb::BoundStatement& statement) {
@@ -144,7 +149,7 @@ void AfterBind(duckdb::PlannerExtensionInput& input, duckdb::BoundStatement& sta
   if (has_collisions && std::exchange(state.refuse_case_collisions, false)) {
     throw duckdb::BinderException("some column names differ only in case");
   }
-  StopIfDescribing(input, statement);
+  if (TakeDescription(input, statement)) return;
   if (has_collisions &&
       std::ranges::any_of(statement.types, [](const auto& type) { return HasMarks(type.ToString()); })) {
     state.result_quotes_names = true;

@@ -9,7 +9,7 @@
 
 namespace beacon {
 
-// While a connection has one, its statement is stopped as soon as it is bound.
+// While a connection has one, its statement is only bound.
 struct Description final : duckdb::ClientContextState {
   static constexpr const char* kKey = "beacon_description";
 

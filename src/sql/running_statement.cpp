@@ -174,6 +174,7 @@ void RunningStatement::Describe(const duckdb::SQLStatement& statement, const Sta
   context_->registered_state->Insert(Description::kKey, job.description);
   try {
     Start(statement, job);
+    while (pending_) Step();
   } catch (const duckdb::Exception& error) {
     if (!job.description->shape && duckdb::ErrorData(error).RawMessage() != "Not all parameters were bound") throw;
   }
