@@ -3,7 +3,6 @@
 import base64
 import json
 import ssl
-import subprocess
 import threading
 import urllib.parse
 from datetime import UTC, datetime, timedelta

@@ -63,9 +63,10 @@ std::string ToBase64(std::string_view bytes) {
 }
 
 std::optional<std::string> FromBase64(std::string_view text) {
+  text = text.substr(0, text.find_last_not_of('=') + 1);
   std::string bytes(text.size(), '\0');
   size_t size = 0;
-  if (sodium_base642bin(RoomIn(bytes), bytes.size(), text.data(), text.find_last_not_of('=') + 1, nullptr, &size,
+  if (sodium_base642bin(RoomIn(bytes), bytes.size(), text.data(), text.size(), nullptr, &size,
                         nullptr, sodium_base64_VARIANT_ORIGINAL_NO_PADDING) != 0)
     return std::nullopt;
   bytes.resize(size);

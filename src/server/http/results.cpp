@@ -21,6 +21,7 @@ constexpr size_t kFilePiece = 1 << 20;
 constexpr size_t kNoticeHeaderBytes = 3000;
 
 // Arrow writes each small part of a message on its own.
+// NOLINTNEXTLINE(misc-multiple-inheritance): it is Arrow's class that has several.
 class Body final : public arrow::io::OutputStream {
  public:
   explicit Body(const BodySink& sink) : sink_(sink) {}
