@@ -91,12 +91,13 @@ endforeach()
 set_source_files_properties(src/sql/rows/parquet_source.cpp src/sql/rows/remote_parquet.cpp PROPERTIES
   COMPILE_OPTIONS "-isystem;${DUCKDB_SOURCE_DIR}/third_party/fastpforlib")
 target_precompile_headers(beacon_sql PRIVATE src/sql/precompiled.h)
+beacon_layer(remote beacon_sql)
+target_precompile_headers(beacon_remote REUSE_FROM beacon_sql)
 if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "ccache$")
   # Without these, ccache never caches a file that uses a precompiled header.
-  set_property(TARGET beacon_sql APPEND PROPERTY CXX_COMPILER_LAUNCHER sloppiness=pch_defines,time_macros)
-  target_compile_options(beacon_sql PRIVATE -fpch-preprocess)
+  set_property(TARGET beacon_sql beacon_remote APPEND PROPERTY CXX_COMPILER_LAUNCHER sloppiness=pch_defines,time_macros)
+  set_property(TARGET beacon_sql beacon_remote APPEND PROPERTY COMPILE_OPTIONS -fpch-preprocess)
 endif()
-beacon_layer(remote beacon_sql)
 beacon_layer(engine beacon_remote)
 target_compile_definitions(beacon_engine PRIVATE BEACON_VERSION="${PROJECT_VERSION}")
 

@@ -1,6 +1,7 @@
 """Real Beacon servers for the tests."""
 
 import contextlib
+import ssl
 import subprocess
 import time
 import warnings
@@ -58,6 +59,9 @@ class Server(ServerProcess):
         for rule in rules:
             self(f"{rule} TO ROLE {name}")
         return name, f"pw-{name}"
+
+    def trust(self, certificate):
+        self.context = ssl.create_default_context(cafile=certificate)
 
     def adbc(self, login=ADMIN, **options):
         if login:

@@ -68,7 +68,7 @@ def test_tls_on_both_ports(serve, query, tmp_path):
     server = serve("--tls-cert", certificate, "--tls-key", key)
     with pytest.raises(ssl.SSLCertVerificationError):
         server("SELECT 1")
-    server.context = ssl.create_default_context(cafile=certificate)
+    server.trust(certificate)
     assert "permission denied" in server.error("FROM read_text('key.pem')")
     with server.adbc(**{"adbc.flight.sql.client_option.tls_root_certs": certificate.read_text()}) as connection:
         assert connection.cursor().execute("SELECT 1").fetchall() == [(1,)]

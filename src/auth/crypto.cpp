@@ -12,6 +12,9 @@ namespace {
 // OWASP's least costs for Argon2id.
 constexpr size_t kPasses = 2;
 constexpr size_t kHashMemory = size_t{19} << 20;
+constexpr size_t kNonceBytes = crypto_aead_xchacha20poly1305_ietf_NPUBBYTES;
+constexpr size_t kTagBytes = crypto_aead_xchacha20poly1305_ietf_ABYTES;
+static_assert(kKeyBytes == crypto_aead_xchacha20poly1305_ietf_KEYBYTES);
 
 void Initialize() {
   static const int status = sodium_init();
@@ -39,9 +42,29 @@ bool IsPasswordOf(const std::string& hash, std::string_view password) {
 
 std::string RandomKey() {
   Initialize();
-  std::string key(crypto_generichash_KEYBYTES, '\0');
+  std::string key(kKeyBytes, '\0');
   randombytes_buf(key.data(), key.size());
   return key;
+}
+
+std::string Seal(const std::string& key, std::string_view label, std::string_view text) {
+  Initialize();
+  std::string sealed(kNonceBytes + text.size() + kTagBytes, '\0');
+  randombytes_buf(sealed.data(), kNonceBytes);
+  crypto_aead_xchacha20poly1305_ietf_encrypt(RoomIn(sealed) + kNonceBytes, nullptr, BytesOf(text), text.size(),
+                                             BytesOf(label), label.size(), nullptr, BytesOf(sealed), BytesOf(key));
+  return sealed;
+}
+
+std::optional<std::string> Unseal(const std::string& key, std::string_view label, std::string_view sealed) {
+  Initialize();
+  if (sealed.size() < kNonceBytes + kTagBytes) return std::nullopt;
+  std::string text(sealed.size() - kNonceBytes - kTagBytes, '\0');
+  if (crypto_aead_xchacha20poly1305_ietf_decrypt(RoomIn(text), nullptr, nullptr, BytesOf(sealed) + kNonceBytes,
+                                                 sealed.size() - kNonceBytes, BytesOf(label), label.size(),
+                                                 BytesOf(sealed), BytesOf(key)) != 0)
+    return std::nullopt;
+  return text;
 }
 
 std::string KeyedHash(const std::string& key, std::string_view text) {
@@ -66,8 +89,8 @@ std::optional<std::string> FromBase64(std::string_view text) {
   text = text.substr(0, text.find_last_not_of('=') + 1);
   std::string bytes(text.size(), '\0');
   size_t size = 0;
-  if (sodium_base642bin(RoomIn(bytes), bytes.size(), text.data(), text.size(), nullptr, &size,
-                        nullptr, sodium_base64_VARIANT_ORIGINAL_NO_PADDING) != 0)
+  if (sodium_base642bin(RoomIn(bytes), bytes.size(), text.data(), text.size(), nullptr, &size, nullptr,
+                        sodium_base64_VARIANT_ORIGINAL_NO_PADDING) != 0)
     return std::nullopt;
   bytes.resize(size);
   return bytes;

@@ -11,7 +11,12 @@ namespace beacon {
 std::string HashPassword(std::string_view password);
 bool IsPasswordOf(const std::string& hash, std::string_view password);
 
+inline constexpr size_t kKeyBytes = 32;
 std::string RandomKey();
+
+// XChaCha20-Poly1305, after a new nonce. It opens only with the same `key`, of kKeyBytes, and the same `label`.
+std::string Seal(const std::string& key, std::string_view label, std::string_view text);
+std::optional<std::string> Unseal(const std::string& key, std::string_view label, std::string_view sealed);
 
 // In hexadecimal. Only who has `key`, which is a RandomKey, can make it.
 std::string KeyedHash(const std::string& key, std::string_view text);

@@ -2,6 +2,7 @@
 
 #include "duckdb/common/arrow/arrow.hpp"
 #include "remote/channel.h"
+#include "remote/federation.h"
 #include "sql/connection.h"
 #include "sql/database.h"
 
@@ -13,7 +14,7 @@ Engine::Engine(const EngineOptions& options) {
   if (options.threads && (*options.threads == 0 || *options.threads > EngineOptions::kMostThreads)) {
     throw Error("the number of threads must be from 1 to {}", EngineOptions::kMostThreads);
   }
-  database_ = std::make_unique<Database>(options);
+  database_ = std::make_unique<Database>(options, RegisterFederation);
 }
 
 Engine::~Engine() = default;
@@ -21,6 +22,7 @@ Engine::~Engine() = default;
 Session::Session(const Engine& engine, Observer observer, const SessionOptions& options)
     : observer_(std::move(observer)),
       connection_(std::make_unique<Connection>(*engine.database_, observer_, options.principal, options.log)) {
+  connection_->SetRoute(options.route);
   if (options.server)
     server_ = OpenChannel(*options.server, options.server->is_web_url ? Protocol::kHttp : Protocol::kFlightSql);
 }

@@ -87,8 +87,9 @@ bool Session::MayChangeCatalog(const std::string& script) {
     }
     if (first == nullptr) first = &token;
     depth += DepthChange(token);
-    const bool is_query = first->IsOneOf({"select", "from", "with", "(", "values", "table", "describe", "show",
-                                          "summarize", "explain", "pivot", "unpivot", "set", "reset", "use", "copy"});
+    const bool is_query =
+        first->IsOneOf({"select", "from", "with", "(", "values", "table", "describe", "show", "summarize", "explain",
+                        "pivot", "unpivot", "set", "reset", "use", "copy", "attach", "detach"});
     const bool is_analysis = first->word == "analyze" && first != &tokens.back() && first[1].word == "files";
     if ((!is_query && !is_analysis) || (first->word == "copy" && depth == 0 && token.word == "from")) return true;
   }

@@ -64,7 +64,8 @@ uint64_t BytesIn(const std::string& folder) {
 
 std::string RouteThrough(const Services& services, const std::string& route) {
   const std::vector<std::string_view> servers = Split(route, ",");
-  if (std::ranges::count(servers, services.id) > 0)
+  // Once more is allowed: a table of another server's may well read one of ours.
+  if (std::ranges::count(servers, services.id) > 1)
     throw Error("the query has come back to this server: remote tables form a cycle");
   if (servers.size() >= kMostServers) throw Error("the query has come through more than {} servers", kMostServers);
   return route.empty() ? services.id : route + ',' + services.id;

@@ -17,10 +17,20 @@ ArrowRows::ArrowRows(duckdb::ClientContext& context, ArrowArrayStream& stream) {
     names_.emplace_back(field.name != nullptr ? field.name : "");
     arrow_types_[n] = duckdb::ArrowType::GetArrowLogicalType(context, field);
     plain_types.push_back(arrow_types_[n]->GetDuckType(true));
-    const std::string exact = duckdb::ArrowSchemaMetadata(field.metadata).GetOption(kExactTypeKey);
-    types_.push_back(exact.empty() ? plain_types.back() : duckdb::TransformStringToLogicalType(exact, context));
+    exact_types_.push_back(duckdb::ArrowSchemaMetadata(field.metadata).GetOption(kExactTypeKey));
   }
   if (!plain_types.empty()) plain_.Initialize(context, plain_types);
+}
+
+duckdb::vector<duckdb::LogicalType> ArrowRows::ExactTypes(duckdb::ClientContext& context) const {
+  duckdb::vector<duckdb::LogicalType> types = plain_.GetTypes();
+  for (size_t n = 0; n < types.size(); ++n) {
+    try {
+      if (!exact_types_[n].empty()) types[n] = duckdb::TransformStringToLogicalType(exact_types_[n], context);
+    } catch (const duckdb::Exception&) {  // NOLINT(bugprone-empty-catch): SQL has no name for some, such as a row.
+    }
+  }
+  return types;
 }
 
 void ArrowRows::Check(int status) {
@@ -30,7 +40,7 @@ void ArrowRows::Check(int status) {
 }
 
 void ArrowRows::Read(duckdb::ClientContext& context, duckdb::DataChunk& rows) {
-  while (!batch_ || std::cmp_equal(batch_->chunk_offset, batch_->chunk->arrow_array.length)) {
+  while (!has_rows_at_hand()) {
     auto batch = duckdb::make_uniq<duckdb::ArrowArrayWrapper>();
     Check(stream_.arrow_array_stream.get_next(&stream_.arrow_array_stream, &batch->arrow_array));
     if (batch->arrow_array.release == nullptr) return;

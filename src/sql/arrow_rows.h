@@ -16,8 +16,14 @@ class ArrowRows {
   ArrowRows(duckdb::ClientContext& context, ArrowArrayStream& stream);
 
   const duckdb::vector<std::string>& names() const { return names_; }
+
   // Where a column's metadata has the type that it had in a Beacon, that one.
-  const duckdb::vector<duckdb::LogicalType>& types() const { return types_; }
+  duckdb::vector<duckdb::LogicalType> ExactTypes(duckdb::ClientContext& context) const;
+
+  // Whether Read can do without the stream.
+  bool has_rows_at_hand() const {
+    return batch_ && std::cmp_less(batch_->chunk_offset, batch_->chunk->arrow_array.length);
+  }
 
   // Casts the columns to the types of `rows`, which is left empty at the end.
   void Read(duckdb::ClientContext& context, duckdb::DataChunk& rows);
@@ -27,7 +33,7 @@ class ArrowRows {
 
   duckdb::ArrowArrayStreamWrapper stream_;
   duckdb::vector<std::string> names_;
-  duckdb::vector<duckdb::LogicalType> types_;
+  std::vector<std::string> exact_types_;
   duckdb::arrow_column_map_t arrow_types_;
   duckdb::DataChunk plain_;
   std::optional<duckdb::ArrowScanLocalState> batch_;

@@ -7,6 +7,8 @@
 #include "duckdb/planner/expression.hpp"
 
 // Building bound expressions out of DuckDB's own functions.
+#include "duckdb/planner/expression/bound_aggregate_expression.hpp"
+
 namespace beacon {
 
 using ExpressionPointer = duckdb::unique_ptr<duckdb::Expression>;
@@ -17,6 +19,10 @@ ExpressionPointer BindCast(duckdb::ClientContext& context, ExpressionPointer val
 
 ExpressionPointer BindCall(duckdb::ClientContext& context, const std::string& function,
                            duckdb::vector<ExpressionPointer> arguments);
+
+duckdb::unique_ptr<duckdb::BoundAggregateExpression> BindAggregate(duckdb::ClientContext& context,
+                                                                   const std::string& function,
+                                                                   duckdb::vector<ExpressionPointer> arguments);
 
 template <typename... Rest>
 ExpressionPointer BindCall(duckdb::ClientContext& context, const std::string& function, ExpressionPointer first,

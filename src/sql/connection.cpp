@@ -171,6 +171,8 @@ void Connection::BeginScript() {
 
 const std::atomic<bool>& Connection::is_cancelled() const { return state_.cancelled; }
 
+void Connection::SetRoute(std::string route) { SessionAccess::Of(*connection_->context).route = std::move(route); }
+
 void Connection::Cancel() noexcept {
   state_.cancelled = true;
   connection_->Interrupt();

@@ -44,6 +44,7 @@ class Connection {
   int64_t rows() const { return rows_ ? rows_->load() : 0; }
   std::shared_ptr<const Store> OpenStore();
   void Cancel() noexcept;
+  void SetRoute(std::string route);
 
   // Takes over `stream`, and returns the query that gives its rows. Empty if it has no columns.
   std::string QueryOf(ArrowArrayStream& stream);

@@ -24,6 +24,7 @@
 #include "sql/exports/export_function.h"
 #include "sql/input_rows.h"
 #include "sql/model_time.h"
+#include "sql/persistent_secrets.h"
 #include "sql/rows/row_functions.h"
 #include "sql/secrets.h"
 #include "sql/store_file_system.h"
@@ -65,7 +66,7 @@ std::optional<std::string> EngineOptions::RootInBucket() {
   return std::format("s3://{}", bucket);
 }
 
-Database::Database(const EngineOptions& options) : roots_(RootsOf(options)) {
+Database::Database(const EngineOptions& options, void (*extend)(duckdb::ExtensionLoader&)) : roots_(RootsOf(options)) {
   const std::jthread preparation(PrepareLocaleTables);
   duckdb::DBConfig config;
   if (options.serving) config.allocator = MakeCountingAllocator();
@@ -100,7 +101,9 @@ Database::Database(const EngineOptions& options) : roots_(RootsOf(options)) {
   RegisterAfterBind(database.config);
   RegisterAccessFunctions(loader);
   RegisterInputRows(loader);
+  extend(loader);
   AttachCatalog(options);
+  RegisterPersistentSecrets(loader, catalog_folder_ ? catalog_folder_->PathOf("secrets.json") : "");
   access_ = std::make_unique<AccessControl>(catalog_folder_ ? catalog_folder_->PathOf("access.json") : "",
                                             options.serving && options.serving->is_public);
   if (!options.serving) return;

@@ -13,7 +13,8 @@
 
 namespace duckdb {
 class DuckDB;
-}
+class ExtensionLoader;
+}  // namespace duckdb
 
 namespace beacon {
 
@@ -49,7 +50,8 @@ class Database {
   static constexpr const char* kCatalog = "beacon";
   static constexpr const char* kSchema = "public";
 
-  explicit Database(const EngineOptions& options);
+  // `extend` adds what the folders above this one have.
+  Database(const EngineOptions& options, void (*extend)(duckdb::ExtensionLoader&));
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
   ~Database();

@@ -27,7 +27,7 @@ std::shared_ptr<ArrowRows>& RowsOf(duckdb::ClientContext& context) {
 duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::ClientContext& context, duckdb::TableFunctionBindInput& /*input*/,
                                               duckdb::vector<duckdb::LogicalType>& types,
                                               duckdb::vector<std::string>& names) {
-  types = RowsOf(context)->types();
+  types = RowsOf(context)->ExactTypes(context);
   while (names.size() < types.size()) names.push_back(std::format("column{}", names.size()));
   return duckdb::make_uniq<duckdb::TableFunctionData>();
 }

@@ -10,12 +10,12 @@ std::vector<Parameters> Parameters::Read(duckdb::ClientContext& context, ArrowAr
   std::vector<Parameters> runs;
   context.RunFunctionInTransaction([&] {
     ArrowRows rows(context, stream);
-    if (rows.types().empty()) {
+    if (rows.names().empty()) {
       runs.emplace_back();
       return;
     }
     duckdb::DataChunk chunk;
-    chunk.Initialize(context, rows.types());
+    chunk.Initialize(context, rows.ExactTypes(context));
     for (rows.Read(context, chunk); chunk.size() > 0; chunk.Reset(), rows.Read(context, chunk)) {
       for (size_t row = 0; row < chunk.size(); ++row) {
         Parameters& run = runs.emplace_back();

@@ -11,6 +11,7 @@
 #include "sql/access/bind_guard.h"
 #include "sql/access/session_access.h"
 #include "sql/catalog/stored_tables.h"
+#include "sql/dialect/qualifiers.h"
 #include "sql/error_message.h"
 #include "sql/names/case_marks.h"
 #include "sql/names/exact_names.h"
@@ -158,11 +159,16 @@ void RunningStatement::Start(const duckdb::SQLStatement& statement, const Statem
   duckdb::case_insensitive_map_t<duckdb::BoundParameterData> values;
   if (job.parameters != nullptr && statement.type != StatementType::PREPARE_STATEMENT)
     values = job.parameters->For(statement);
-  pending_ = StartWithExactNames(*context_, statement, [&](duckdb::unique_ptr<duckdb::SQLStatement> attempt) {
+  const auto start = [&](duckdb::unique_ptr<duckdb::SQLStatement> attempt) {
     if (lacks_values) attempt->named_param_map.clear();
     return context_->PendingQuery(Guarded(*context_, std::move(attempt)), values,
                                   duckdb::QueryResultOutputType::FORCE_MATERIALIZED);
-  });
+  };
+  pending_ = StartWithExactNames(*context_, statement, start);
+  if (pending_->HasError() && pending_->GetErrorObject().RawMessage().starts_with("Referenced table")) {
+    if (const auto copy = statement.Copy(); ResolveInnerQualifiers(*copy))
+      pending_ = StartWithExactNames(*context_, *copy, start);
+  }
   config.get_result_collector = nullptr;
   if (pending_->HasError()) pending_->ThrowError();
 }

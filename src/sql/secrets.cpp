@@ -31,6 +31,7 @@ const std::map<std::string, SecretKind>& Kinds() {
        {{"az://", "azure://"},
         {"account_name", "endpoint", "tenant_id", "client_id"},
         {"connection_string", "account_key", "sas_token", "access_token", "client_secret"}}},
+      {"beacon", {{"beacon://"}, {"username"}, {"password", "token"}}},
       {"http", {{}, {}, {"bearer_token", kHeaders}}}};
   return kinds;
 }
@@ -46,21 +47,6 @@ duckdb::unique_ptr<duckdb::BaseSecret> Create(duckdb::ClientContext& /*context*/
   }
   secret->redact_keys.insert(kind.hidden.begin(), kind.hidden.end());
   return secret;
-}
-
-BucketSettings SettingsOf(const duckdb::KeyValueSecret& secret) {
-  BucketSettings settings{{"provider", AsciiLower(secret.GetProvider())}};
-  for (const auto& [name, value] : secret.secret_map) {
-    if (name != kHeaders) {
-      settings[name] = value.ToString();
-      continue;
-    }
-    for (const duckdb::Value& entry : duckdb::MapValue::GetChildren(value)) {
-      const auto& pair = duckdb::StructValue::GetChildren(entry);
-      settings[std::format("{}.{}", name, AsciiLower(pair[0].ToString()))] = pair[1].ToString();
-    }
-  }
-  return settings;
 }
 
 bool HasSignedUrl(const std::string& text) { return WithoutCredentials(text).size() != text.size(); }
@@ -87,12 +73,46 @@ void RegisterSecrets(duckdb::ExtensionLoader& loader) {
   }
 }
 
+BucketSettings SettingsOf(const duckdb::BaseSecret& base) {
+  const auto& secret = static_cast<const duckdb::KeyValueSecret&>(base);
+  BucketSettings settings{{"provider", AsciiLower(secret.GetProvider())}};
+  for (const auto& [name, value] : secret.secret_map) {
+    if (name != kHeaders) {
+      settings[name] = value.ToString();
+      continue;
+    }
+    for (const duckdb::Value& entry : duckdb::MapValue::GetChildren(value)) {
+      const auto& pair = duckdb::StructValue::GetChildren(entry);
+      settings[std::format("{}.{}", name, AsciiLower(pair[0].ToString()))] = pair[1].ToString();
+    }
+  }
+  return settings;
+}
+
+duckdb::unique_ptr<duckdb::BaseSecret> SecretOf(const std::string& name, const Secret& kept) {
+  auto secret =
+      duckdb::make_uniq<duckdb::KeyValueSecret>(duckdb::vector<std::string>(kept.scopes.begin(), kept.scopes.end()),
+                                                kept.type, kept.settings.at("provider"), name);
+  duckdb::InsertionOrderPreservingMap<std::string> headers;
+  for (const auto& [key, value] : kept.settings) {
+    if (key.starts_with(kHeaders)) {
+      headers[key.substr(key.find('.') + 1)] = value;
+    } else if (key != "provider") {
+      secret->secret_map[key] = value;
+    }
+  }
+  if (!headers.empty()) secret->secret_map[kHeaders] = duckdb::Value::MAP(headers);
+  const SecretKind& kind = Kinds().at(kept.type);
+  secret->redact_keys.insert(kind.hidden.begin(), kind.hidden.end());
+  return secret;
+}
+
 std::vector<Secret> SecretsOf(duckdb::ClientContext& context) {
   std::vector<Secret> secrets;
   const auto list = [&] {
     const auto transaction = duckdb::CatalogTransaction::GetSystemCatalogTransaction(context);
     for (const duckdb::SecretEntry& entry : duckdb::SecretManager::Get(context).AllSecrets(transaction)) {
-      const auto& secret = static_cast<const duckdb::KeyValueSecret&>(*entry.secret);
+      const auto& secret = *entry.secret;
       secrets.push_back({AsciiLower(secret.GetType()), secret.GetScope(), SettingsOf(secret)});
     }
   };

@@ -4,13 +4,18 @@
 #include <vector>
 
 #include "duckdb/main/extension/extension_loader.hpp"
+#include "duckdb/main/secret/secret.hpp"
 #include "sql/dialect/script.h"
 #include "storage/remote/secret.h"
 
 namespace beacon {
 
-// CREATE SECRET for S3, GCS, Azure and HTTP.
+// CREATE SECRET for S3, GCS, Azure, HTTP and other Beacons.
 void RegisterSecrets(duckdb::ExtensionLoader& loader);
+
+// Between DuckDB's form of a secret and ours.
+BucketSettings SettingsOf(const duckdb::BaseSecret& base);
+duckdb::unique_ptr<duckdb::BaseSecret> SecretOf(const std::string& name, const Secret& kept);
 
 std::vector<Secret> SecretsOf(duckdb::ClientContext& context);
 

@@ -36,7 +36,8 @@ const std::set<std::string>& OpenTableFunctions() {
                "glob read_text read_blob read_json read_json_auto read_json_objects read_json_objects_auto read_ndjson "
                "read_ndjson_auto read_ndjson_objects read_csv_auto sniff_csv parquet_scan parquet_schema "
                "parquet_metadata "
-               "parquet_file_metadata parquet_kv_metadata list_datasets list_grids list_tables file_index beacon_table",
+               "parquet_file_metadata parquet_kv_metadata list_datasets list_grids list_tables file_index beacon_table "
+               "beacon_remote",
                " "))
       open.emplace(name);
     const auto add_reader = [&](std::string_view name) {

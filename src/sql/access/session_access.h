@@ -43,6 +43,9 @@ class SessionAccess final : public duckdb::ClientContextState {
   std::set<std::string> paths_of_views;
   bool is_bound = false;
 
+  // The servers that the request has come through, this one included, between commas.
+  std::string route;
+
   // The table indexes of the views in the plan that hide some of their sources' rows.
   std::set<duckdb::idx_t> filtering_views;
 

@@ -93,6 +93,8 @@ StatementText Adapt(const std::shared_ptr<const std::string>& script, std::span<
       text.Insert(tokens[i].end, "\"");
     } else if (OpensColumnList(tokens, i)) {
       i = MarkColumnList(tokens, i, text);
+    } else if (i > 1 && tokens[i].word == "from" && tokens[i - 1].word == "select" && tokens[i - 2].word == "(") {
+      text.Insert(tokens[i].start, "1 ");  // The original counts the rows of a subquery without columns.
     } else if (IsOrderedApproximatePercentile(tokens, i)) {
       text.Insert(tokens[i].start, " /*");
       text.Insert(tokens[i].start + std::string_view("approx_").size(), "*/");

@@ -16,6 +16,18 @@ LogicalType ExportType(const LogicalType& type) {
       type, [&](const LogicalType& part) { return is_model_time(part) ? LogicalType(LogicalType::VARCHAR) : part; });
 }
 
+std::string PortableTypeName(const LogicalType& type) {
+  const auto has_own_name = [](const LogicalType& part) {
+    return part.HasAlias() && !part.IsJSONType() && part != ModelTimeType();
+  };
+  if (!duckdb::TypeVisitor::Contains(type, has_own_name)) return WithoutMarks(type.ToString());
+  return WithoutMarks(duckdb::TypeVisitor::VisitReplace(type, [&](const LogicalType& part) {
+                        LogicalType plain = part.DeepCopy();
+                        if (has_own_name(part)) plain.SetAlias("");
+                        return plain;
+                      }).ToString());
+}
+
 ExpressionPointer Exported(duckdb::ClientContext& context, ExpressionPointer value) {
   const LogicalType type = ExportType(value->return_type);
   return BindCast(context, std::move(value), type);

@@ -6,6 +6,7 @@
 
 #include "sql/names/case_marks.h"
 #include "sql/output/column_text.h"
+#include "sql/output/export_expression.h"
 #include "sql/output/quoting.h"
 
 namespace beacon {
@@ -139,7 +140,7 @@ std::vector<ResultColumn> ColumnsOf(const ResultShape& shape) {
   columns.reserve(shape.names.size());
   for (size_t i = 0; i < shape.names.size(); ++i) {
     const duckdb::LogicalType& type = shape.types[i];
-    columns.push_back({.name = shape.names[i], .type = WithoutMarks(type.ToString()), .is_number = type.IsNumeric()});
+    columns.push_back({.name = shape.names[i], .type = PortableTypeName(type), .is_number = type.IsNumeric()});
   }
   return columns;
 }

@@ -12,6 +12,7 @@
 #include "sql/catalog/stored_tables.h"
 #include "sql/names/survey.h"
 #include "sql/readers.h"
+#include "sql/statements/remote_statements.h"
 
 namespace beacon {
 namespace {
@@ -151,6 +152,26 @@ void SelectColumns(const ExternalTable& table, duckdb::SelectNode& select) {
   }
 }
 
+duckdb::unique_ptr<duckdb::TableRef> FileSource(duckdb::ClientContext& context, const ExternalTable& table) {
+  const std::string reader = ReaderOfFormat(table.format);
+  const Value locations =
+      table.locations.size() == 1
+          ? Value(table.locations[0])
+          : Value::LIST(LogicalType::VARCHAR, duckdb::vector<Value>(table.locations.begin(), table.locations.end()));
+  const std::map<std::string, Value> arguments = NamedArguments(context, reader, table);
+  duckdb::unique_ptr<duckdb::TableRef> source = CallOf(reader, {locations}, arguments);
+  if (arguments.contains("header") && !arguments.at("header").GetValue<bool>()) {
+    for (const auto& [column, type] : table.columns) source->column_name_alias.push_back(column);
+  }
+  return source;
+}
+
+duckdb::unique_ptr<duckdb::TableRef> RemoteSource(duckdb::ClientContext& context, const ExternalTable& table) {
+  if (table.locations.size() > 1 || !table.partitions.empty())
+    throw Error("a remote table has one location, and no partitions");
+  return RemoteStatements::Of(context).PinTable(context, table.locations[0], table.options);
+}
+
 }  // namespace
 
 std::string OptionName(std::string key) {
@@ -167,16 +188,8 @@ Statements ParseExternalTable(duckdb::ClientContext& context, TokenCursor& curso
   const duckdb::QualifiedName name = QualifiedNameOf(table.name);
   if (keeps && FindStoredTable(context, name)) return {};
 
-  const std::string reader = ReaderOfFormat(table.format);
-  const Value locations =
-      table.locations.size() == 1
-          ? Value(table.locations[0])
-          : Value::LIST(LogicalType::VARCHAR, duckdb::vector<Value>(table.locations.begin(), table.locations.end()));
-  const std::map<std::string, Value> arguments = NamedArguments(context, reader, table);
-  duckdb::unique_ptr<duckdb::TableRef> source = CallOf(reader, {locations}, arguments);
-  if (arguments.contains("header") && !arguments.at("header").GetValue<bool>()) {
-    for (const auto& [column, type] : table.columns) source->column_name_alias.push_back(column);
-  }
+  duckdb::unique_ptr<duckdb::TableRef> source =
+      table.format == "remote" ? RemoteSource(context, table) : FileSource(context, table);
   CheckPartitions(context, table, *source);
 
   auto view = duckdb::make_uniq<duckdb::CreateViewInfo>(name.catalog, name.schema, name.name);

@@ -8,7 +8,9 @@
 #include "sql/access/access_statements.h"
 #include "sql/access/session_access.h"
 #include "sql/catalog/stored_tables.h"
+#include "sql/persistent_secrets.h"
 #include "sql/statements/external_table.h"
+#include "sql/statements/remote_statements.h"
 #include "storage/store.h"
 
 namespace beacon {
@@ -100,7 +102,7 @@ std::string QueryOfShow(ClientContext& context, const TokenCursor& cursor) {
   const auto is = [&](std::initializer_list<std::string_view> words) {
     return cursor.IsAt(words) && cursor.rest().size() == words.size();
   };
-  for (const std::string_view what : {"users", "roles", "grants"}) {
+  for (const std::string_view what : {"users", "roles", "grants", "secrets"}) {
     if (is({"show", what})) return std::format("FROM list_{}()", what);
   }
   if (!SessionAccess::Of(context).is_restricted()) return "";
@@ -118,6 +120,7 @@ Statements ParseStatement(ClientContext& context, StatementText& text) {
   if (const std::string query = QueryOfShow(context, cursor); !query.empty()) return context.ParseStatements(query);
   if (cursor.IsAt({"copy"})) return ParseCopy(context, text);
   if (cursor.IsAt({"import"})) return ParseImport(context, text);
+  if (cursor.Take({"attach"}) && RemoteStatements::Of(context).Attach(context, cursor)) return {};
   if (cursor.Take({"refresh"})) return ParseRefresh(context, cursor);
   if (cursor.Take({"create"})) {
     const bool replaces = cursor.Take({"or", "replace"});
@@ -126,7 +129,9 @@ Statements ParseStatement(ClientContext& context, StatementText& text) {
   } else if (cursor.Take({"drop"}) && (cursor.IsAt({"materialized", "view"}) || cursor.IsAt({"external", "table"}))) {
     text.Overwrite(cursor.rest()[0].start, cursor.rest()[1].end, "TABLE");
   }
-  return ParseAsItIs(context, text);
+  Statements statements = ParseAsItIs(context, text);
+  if (statements.size() == 1 && RunPersistentSecretStatement(context, *statements[0])) return {};
+  return statements;
 }
 
 void RedirectTo(const OutputTarget& target, duckdb::unique_ptr<duckdb::SQLStatement>& query) {
