@@ -6,13 +6,13 @@ import sys
 from fnmatch import fnmatch
 
 from bench.limit import CHUNK_LISTERS, limit_seconds
-from bench.suites import SUITES, Suite
+from bench.suites import DATA, SUITES, Suite
 from bench.timing import Timing, ToolFailedError, print_header, print_row, run_beacon, time_beacon, time_peer
 
 # These read only part of the data, so its limit says nothing about them.
 PARTIAL_READS = ("box rows", "box mean", "raster box mean")
 # Each is the `main` of a module that has tables of its own.
-SCENARIOS = ("archive", "rows", "bucket", "server", "federation")
+SCENARIOS = ("archive", "rows", "bucket", "server", "federation", "lake")
 
 
 def compare(suite: Suite, question: str, peers: list[str], limit: float | None, repeat: int) -> bool:
@@ -59,6 +59,7 @@ def main() -> int:
     scenarios = [name for name in SCENARIOS if any(fnmatch(name, wanted) for wanted in options.suites)]
     if not (suites or scenarios) or options.repeat < 1:
         parser.error("nothing to run")
+    DATA.mkdir(parents=True, exist_ok=True)
     for suite in suites:
         suite.prepare()
 

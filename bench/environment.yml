@@ -22,5 +22,9 @@ dependencies:
   - pip=26.2
   - pip:
       - adbc-driver-flightsql==1.13.0
+      - atlas-python==0.14.0
       - beacondb==2.0.2
+      - deltalake==1.8.0
       - duckdb==1.5.1
+      - icechunk==2.6.1
+      - pyiceberg[sql-sqlite,pyiceberg-core]==0.12.0

@@ -32,9 +32,11 @@ dependencies:
   - pip=26.2
   - pip:  # Other people's clients and writers.
       - adbc-driver-flightsql==1.13.0
+      - atlas-python==0.17.2
       - beacon-api==1.3.4
       - beacon-datalake-cli==0.2.0
       - beacondb==2.0.2
       - deltalake==1.8.0
+      - icechunk==2.6.1
       - pyarrow==25.0.0  # With Flight.
       - pyiceberg[sql-sqlite,pyiceberg-core]==0.12.0

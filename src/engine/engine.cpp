@@ -1,6 +1,7 @@
 #include "engine/engine.h"
 
 #include "duckdb/common/arrow/arrow.hpp"
+#include "lake/functions.h"
 #include "remote/channel.h"
 #include "remote/federation.h"
 #include "sql/connection.h"
@@ -14,7 +15,10 @@ Engine::Engine(const EngineOptions& options) {
   if (options.threads && (*options.threads == 0 || *options.threads > EngineOptions::kMostThreads)) {
     throw Error("the number of threads must be from 1 to {}", EngineOptions::kMostThreads);
   }
-  database_ = std::make_unique<Database>(options, RegisterFederation);
+  database_ = std::make_unique<Database>(options, [](duckdb::ExtensionLoader& loader) {
+    RegisterFederation(loader);
+    lake::RegisterLakeFunctions(loader);
+  });
 }
 
 Engine::~Engine() = default;

@@ -11,11 +11,9 @@
 namespace beacon {
 
 std::string ReaderOfFormat(const std::string& format) {
-  std::map<std::string, std::string> readers{{"nc", "read_netcdf"},
-                                             {"h5", "read_hdf5"},
-                                             {"geotiff", "read_tiff"},
-                                             {"ipc", "read_arrow"},
-                                             {"odv_ascii", "read_odv_ascii"}};
+  std::map<std::string, std::string> readers{
+      {"nc", "read_netcdf"},   {"h5", "read_hdf5"},         {"geotiff", "read_tiff"},       {"ipc", "read_arrow"},
+      {"delta", "read_delta"}, {"iceberg", "read_iceberg"}, {"odv_ascii", "read_odv_ascii"}};
   for (const Format& known : Formats()) readers.emplace(known.name, std::format("read_{}", known.name));
   for (const RowFormat& known : RowFormats()) readers.emplace(known.name, known.function);
   if (readers.contains(format)) return readers.at(format);

@@ -13,6 +13,7 @@
 #include "sql/catalog/stored_tables.h"
 #include "sql/dialect/qualifiers.h"
 #include "sql/error_message.h"
+#include "sql/fresh_store.h"
 #include "sql/names/case_marks.h"
 #include "sql/names/exact_names.h"
 #include "sql/output/collector.h"
@@ -107,7 +108,15 @@ RunningStatement::RunningStatement(duckdb::shared_ptr<duckdb::ClientContext> con
   state_.writes.Discard();  // DuckDB may have tidied up after a failed COPY since.
   state_.text = WithoutCredentials(text_.Original());
   try {
-    store_ = std::make_shared<RemoteStore>(roots, SecretsOf(*context_), state_.cancelled);
+    const std::vector<Secret> secrets = SecretsOf(*context_);
+    store_ = std::make_shared<RemoteStore>(roots, secrets, state_.cancelled);
+    context_->registered_state->GetOrCreate<FreshStore>(FreshStore::kKey)->use = [roots, secrets,
+                                                                                  &state = state_](const auto& work) {
+      const RemoteStore store(roots, secrets, state.cancelled);
+      const std::unique_ptr<const RemoteStore, void (*)(const RemoteStore*)> closer(
+          &store, [](const RemoteStore* own) { own->Close(); });
+      work(store);
+    };
     const auto notify = [&state = state_](const std::string& notice) { state.Notify(notice); };
     const std::string output = job.target != nullptr ? job.target->path : "";
     StatementState::Attach(*context_, access_.BeginStatement(store_, {.output = output, .notify = notify}));

@@ -137,6 +137,8 @@ std::optional<StoredTable> FindStoredTable(ClientContext& context, const Qualifi
     table = {{entry->ParentCatalog().GetName(), entry->ParentSchema().name, entry->name},
              entry->type == duckdb::CatalogType::VIEW_ENTRY,
              entry->tags.contains(kExternalTableTag)};
+    if (TableRef* reader = table->is_external ? ReaderOf(entry->Cast<duckdb::ViewCatalogEntry>()) : nullptr)
+      table->reader.reset(reader->Copy().release());
     if (entry->tags.contains(kMaterializedViewTag)) table->definition = entry->tags.at(kMaterializedViewTag);
   };
   context.RunFunctionInTransaction(find);

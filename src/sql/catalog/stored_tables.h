@@ -22,7 +22,8 @@ struct StoredTable {
   duckdb::QualifiedName name;
   bool is_view = false;
   bool is_external = false;
-  std::string definition;  // Of a materialized view.
+  std::string definition;                    // Of a materialized view.
+  std::shared_ptr<duckdb::TableRef> reader;  // Of an external table that has all its reader's columns.
 };
 
 duckdb::QualifiedName QualifiedNameOf(std::span<const std::string> parts);

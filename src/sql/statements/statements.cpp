@@ -9,6 +9,7 @@
 #include "sql/access/session_access.h"
 #include "sql/catalog/stored_tables.h"
 #include "sql/persistent_secrets.h"
+#include "sql/statements/delta_insert.h"
 #include "sql/statements/external_table.h"
 #include "sql/statements/remote_statements.h"
 #include "storage/store.h"
@@ -131,6 +132,7 @@ Statements ParseStatement(ClientContext& context, StatementText& text) {
   }
   Statements statements = ParseAsItIs(context, text);
   if (statements.size() == 1 && RunPersistentSecretStatement(context, *statements[0])) return {};
+  if (!statements.empty()) RedirectDeltaInsert(context, statements.back());
   return statements;
 }
 

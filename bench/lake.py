@@ -1,0 +1,94 @@
+"""Delta Lake and Iceberg: scans against their own Parquet files, and opening a large table against other readers."""
+
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import beacondb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from deltalake import DeltaTable, QueryBuilder, write_deltalake
+from pyiceberg.catalog.sql import SqlCatalog
+from pyiceberg.table import StaticTable
+
+from bench import rows
+from bench.suites import DATA
+from bench.timing import print_header, print_row, run_beacon, warm_seconds
+
+FOLDER = DATA / "lake"
+COMMITS, FILES_A_COMMIT, ROWS_A_FILE = 100, 100, 10
+CONDITIONS = {"one partition": "day = 5077", "statistics": "id >= 50770 AND id < 50780"}
+
+
+def write_tables() -> None:
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    FOLDER.mkdir()
+    catalog = SqlCatalog("bench", uri=f"sqlite:///{FOLDER}/catalog", warehouse=FOLDER.as_uri())
+    catalog.create_namespace("iceberg")
+    casts = pq.read_table(DATA / "rows/a.parquet").drop_columns("time")
+    table = catalog.create_table("iceberg.casts", casts.schema)
+    for start in range(0, len(casts), len(casts) // 20):
+        write_deltalake(FOLDER / "delta/casts", casts.slice(start, len(casts) // 20), mode="append")
+        table.append(casts.slice(start, len(casts) // 20))
+
+    table = catalog.create_table("iceberg.many", pa.schema({"id": pa.int64(), "day": pa.int64(), "temp": pa.float64()}))
+    table.update_spec().add_identity("day").commit()
+    for ids in np.arange(COMMITS * FILES_A_COMMIT * ROWS_A_FILE).reshape(COMMITS, -1):
+        part = pa.table({"id": ids, "day": ids // ROWS_A_FILE, "temp": np.sin(ids)})
+        write_deltalake(FOLDER / "delta/many", part, mode="append", partition_by=["day"])
+        table.append(part)
+    shutil.copytree(FOLDER / "delta/many", FOLDER / "delta/unchecked", ignore=shutil.ignore_patterns("*checkpoint*"))
+    DeltaTable(FOLDER / "delta/many").create_checkpoint()
+    (FOLDER / "finished").touch()
+
+
+def time_scans(repeat: int) -> None:
+    print_header("Full scans of 10M rows in 20 files", "ms, warm", "Table", "read_parquet", "Ratio")
+    for kind, files in {"delta": "*.parquet", "iceberg": "data/*.parquet"}.items():
+        sources = f"read_{kind}('lake/{kind}/casts')", f"read_parquet('lake/{kind}/casts/{files}')"
+        for question, sql in rows.QUESTIONS.items():
+            table, plain = np.min([[warm_seconds(sql.format(one), 2) for one in sources] for _ in range(repeat)], 0)
+            print_row(f"{kind}, {question}", f"{table * 1000:.0f}", f"{plain * 1000:.0f}", f"{table / plain:.2f}")
+
+
+def ask_library(kind: str, folder: Path, condition: str) -> float:
+    if kind == "delta":
+        reader = QueryBuilder().register("t", DeltaTable(folder)).execute(f"SELECT sum(temp) FROM t WHERE {condition}")
+        return float(pa.table(reader.read_all())[0][0].as_py())
+    table = StaticTable.from_metadata(str(max(folder.glob("metadata/*.metadata.json"))))
+    return float(pc.sum(table.scan(condition, ("temp",)).to_arrow()["temp"]).as_py())
+
+
+def best_seconds(ask: Callable[[], float], expected: float, repeat: int) -> float:
+    if not np.isclose(answer := ask(), expected):
+        sys.exit(f"a peer's answer is {answer}, but ours is {expected}")
+    return min(rows.seconds_of(ask) for _ in range(repeat))
+
+
+def time_opening(title: str, table: str, condition: str, repeat: int) -> None:
+    kind = table.partition("/")[0]
+    sql = f"SELECT sum(temp) FROM read_{kind}('lake/{table}') WHERE {condition}"
+    expected = float(run_beacon(sql)[0].split()[-1])
+    original = beacondb.connect(":memory:", datasets=str(DATA))
+    ours = warm_seconds(sql, repeat)
+    peers = [
+        best_seconds(lambda: ask_library(kind, FOLDER / table, condition), expected, repeat),
+        best_seconds(lambda: float(original.sql(sql).fetchall()[0][0]), expected, repeat),
+    ]
+    print_row(title, *(f"{seconds * 1000:.1f}" for seconds in [ours, *peers]), f"{min(peers) / ours:.1f}x")
+
+
+def main(repeat: int) -> None:
+    if not (DATA / "rows").exists():
+        rows.write_samples()
+    if not (FOLDER / "finished").exists():
+        write_tables()
+    time_scans(repeat)
+    print_header("One of 10,000 files", "ms, warm", "Beacon", "deltalake or pyiceberg", "beacondb", "Lead")
+    tables = {"Delta checkpoint": "delta/many", "Delta, 100 commits": "delta/unchecked", "Iceberg": "iceberg/many"}
+    for title, table in tables.items():
+        for way, condition in CONDITIONS.items():
+            time_opening(f"{title}, by {way}", table, condition, repeat)

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "lake/delta/table.h"
+
+namespace beacon::lake::delta {
+
+class AddedFile final : public DataFile {
+ public:
+  AddedFile(const Table& table, const FileAction& action);
+
+  std::optional<duckdb::Value> PartitionValue(size_t column) const override;
+  bool MayPass(size_t column, const duckdb::TableFilter& filter) const override;
+  Deletes ReadDeletes(duckdb::ClientContext& context) const override;
+
+ private:
+  Range RangeOf(const Field& field) const;
+
+  const Table& table_;
+  const FileAction& action_;
+};
+
+}  // namespace beacon::lake::delta

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "duckdb/function/table_function.hpp"
+#include "lake/snapshot.h"
+
+namespace beacon::lake {
+
+// The table function that reads a snapshot, without a name and a bind function.
+duckdb::TableFunction TableScanFunction();
+
+// For its bind function.
+duckdb::unique_ptr<duckdb::FunctionData> BindTableScan(duckdb::ClientContext& context,
+                                                       std::shared_ptr<const Snapshot> table,
+                                                       duckdb::vector<duckdb::LogicalType>& types,
+                                                       duckdb::vector<std::string>& names);
+
+}  // namespace beacon::lake
