@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "duckdb/common/operator/cast_operators.hpp"
 #include "lake/json.h"
 
 namespace beacon::lake {
@@ -24,6 +25,16 @@ void Field::Nest(LogicalTypeId kind) {
 
 Value ValueOfText(std::string_view text, const LogicalType& type) {
   if (type.id() == LogicalTypeId::BLOB) return Value::BLOB_RAW(std::string(text));
+  // The usual ones are worth keeping from the general cast, as pruning asks for one a file.
+  const duckdb::string_t view(text.data(), text.size());
+  if (int64_t number = 0; type.id() == LogicalTypeId::BIGINT && duckdb::TryCast::Operation(view, number))
+    return Value::BIGINT(number);
+  if (int32_t number = 0; type.id() == LogicalTypeId::INTEGER && duckdb::TryCast::Operation(view, number))
+    return Value::INTEGER(number);
+  if (double number = 0; type.id() == LogicalTypeId::DOUBLE && duckdb::TryCast::Operation(view, number))
+    return Value::DOUBLE(number);
+  if (duckdb::date_t day; type.id() == LogicalTypeId::DATE && duckdb::TryCast::Operation(view, day))
+    return Value::DATE(day);
   Value value;
   std::string error;
   if (!IsValidUtf8(text) || !Value(std::string(text)).DefaultTryCastAs(type, value, &error))

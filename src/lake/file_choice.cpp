@@ -7,11 +7,9 @@
 namespace beacon::lake {
 namespace {
 
-using Files = std::vector<std::shared_ptr<const DataFile>>;
-
 // Clears those of `files` whose partition values fail. One that lacks a value is kept.
 void TestPartitions(duckdb::ClientContext& context, const Snapshot& table, const duckdb::Expression& condition,
-                    std::span<Files::value_type> files) {
+                    std::span<const DataFile*> files) {
   duckdb::vector<duckdb::LogicalType> types;
   for (const size_t column : table.partition_columns) types.push_back(table.fields[column].type);
   duckdb::DataChunk values;
@@ -25,7 +23,7 @@ void TestPartitions(duckdb::ClientContext& context, const Snapshot& table, const
     for (size_t row = 0; is_used[i] && row < files.size(); ++row) {
       const std::optional<duckdb::Value> value = files[row]->PartitionValue(table.partition_columns[i]);
       if (!value) keeps[row] = true;
-      values.SetValue(i, row, value.value_or(duckdb::Value()));
+      value ? values.SetValue(i, row, *value) : duckdb::FlatVector::SetNull(values.data[i], row, true);
     }
   }
   duckdb::SelectionVector passed(files.size());
@@ -36,16 +34,17 @@ void TestPartitions(duckdb::ClientContext& context, const Snapshot& table, const
     return;  // Other conditions may keep the offender from the rows.
   }
   for (size_t row = 0; row < files.size(); ++row) {
-    if (!keeps[row]) files[row].reset();
+    if (!keeps[row]) files[row] = nullptr;
   }
 }
 
 }  // namespace
 
-Files ChooseFiles(duckdb::ClientContext& context, const Snapshot& table, const ColumnFilters& filters,
-                  std::span<const std::shared_ptr<const duckdb::Expression>> conditions) {
-  Files files = table.Files(context, filters);
-  const auto clear_in_batches = [&](const std::function<void(std::span<Files::value_type>)>& clear) {
+DataFiles ChooseFiles(duckdb::ClientContext& context, const Snapshot& table, const ColumnFilters& filters,
+                      std::span<const std::shared_ptr<const duckdb::Expression>> conditions) {
+  DataFiles chosen = table.Files(context, filters);
+  std::vector<const DataFile*>& files = chosen.list;
+  const auto clear_in_batches = [&](const std::function<void(std::span<const DataFile*>)>& clear) {
     constexpr size_t kBatch = 1024;
     ForEachFile(context, table, (files.size() + kBatch - 1) / kBatch, [&](size_t i) {
       clear(std::span(files).subspan(i * kBatch, std::min(kBatch, files.size() - (i * kBatch))));
@@ -57,11 +56,11 @@ Files ChooseFiles(duckdb::ClientContext& context, const Snapshot& table, const C
   for (const auto& filter : filters) {
     clear_in_batches([&](auto batch) {
       for (auto& file : batch) {
-        if (!file->MayPass(filter.first, *filter.second)) file.reset();
+        if (!file->MayPass(filter.first, *filter.second)) file = nullptr;
       }
     });
   }
-  return files;
+  return chosen;
 }
 
 }  // namespace beacon::lake

@@ -8,8 +8,7 @@
 namespace beacon::lake {
 
 // The files of `table` in which a row may pass. The references of `conditions` are to its partition columns, in order.
-std::vector<std::shared_ptr<const DataFile>> ChooseFiles(
-    duckdb::ClientContext& context, const Snapshot& table, const ColumnFilters& filters,
-    std::span<const std::shared_ptr<const duckdb::Expression>> conditions);
+DataFiles ChooseFiles(duckdb::ClientContext& context, const Snapshot& table, const ColumnFilters& filters,
+                      std::span<const std::shared_ptr<const duckdb::Expression>> conditions);
 
 }  // namespace beacon::lake

@@ -19,7 +19,7 @@ FileScan::FileScan(duckdb::ClientContext& context, const Snapshot& table, const 
     if (column < table.fields.size()) {
       AddField(table, file, table.fields[column], column);
     } else {
-      rows_.AddConstant(column == kPathColumn ? duckdb::Value(ToValidUtf8(file.path)) : duckdb::Value::BOOLEAN(true));
+      rows_.AddConstant(column == kPathColumn ? duckdb::Value(ToValidUtf8(file.Path())) : duckdb::Value::BOOLEAN(true));
     }
   }
   for (const DeletedKeys* keys : deletes_.keys) {
@@ -55,8 +55,7 @@ void FileScan::Start(duckdb::ClientContext& context, size_t group, Cursor& curso
     cursor.rows.Destroy();
     cursor.rows.Initialize(context, types_);
   }
-  cursor.condition.reset();
-  if (condition_) cursor.condition.emplace(context, *condition_);
+  cursor.condition = condition_ ? std::make_unique<duckdb::ExpressionExecutor>(context, *condition_) : nullptr;
 }
 
 void FileScan::DropDeleted(const DeletedKeys& deleted, size_t first_column, duckdb::DataChunk& rows) const {

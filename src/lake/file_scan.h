@@ -23,7 +23,7 @@ class FileScan {
   struct Cursor {
     ParquetRows::Cursor place;
     duckdb::DataChunk rows;  // The wanted columns, and after them those that deletes need.
-    std::optional<duckdb::ExpressionExecutor> condition;
+    std::unique_ptr<duckdb::ExpressionExecutor> condition;
   };
 
   FileScan(duckdb::ClientContext& context, const Snapshot& table, const DataFile& file, FileInfo info,

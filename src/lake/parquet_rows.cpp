@@ -40,6 +40,16 @@ duckdb::ParquetOptions OptionsOf(duckdb::ClientContext& context) {
   return options;
 }
 
+// The reader passes over the other members of a struct.
+duckdb::ColumnIndex IndexOf(const StoredColumn& column, size_t position) {
+  duckdb::vector<duckdb::ColumnIndex> members;
+  for (const StoredColumn& member : column.children) {
+    if (member.position && !column.is_as_stored && column.field->type.id() == duckdb::LogicalTypeId::STRUCT)
+      members.emplace_back(*member.position);
+  }
+  return {position, std::move(members)};
+}
+
 }  // namespace
 
 ParquetRows::ParquetRows(duckdb::ClientContext& context, const std::shared_ptr<const Store>& store, FileInfo file)
@@ -89,9 +99,12 @@ void ParquetRows::Add(const Field& field) {
   const auto& read = reader_->column_indexes;
   const size_t slot = std::ranges::find(read, position, &duckdb::ColumnIndex::GetPrimaryIndex) - read.begin();
   outputs_.push_back({std::move(column), slot});
-  if (slot < read.size()) return;
+  if (slot < read.size()) {
+    reader_->column_indexes[slot] = duckdb::ColumnIndex(position);
+    return;
+  }
   reader_->column_ids.push_back(duckdb::MultiFileLocalColumnId(position));
-  reader_->column_indexes.emplace_back(position);
+  reader_->column_indexes.push_back(IndexOf(outputs_.back().column, position));
   stored_types_.push_back(reader_->columns[position].type);
 }
 

@@ -39,8 +39,12 @@ class DataFile {
   // False only if no row passes.
   virtual bool MayPass(size_t column, const duckdb::TableFilter& filter) const = 0;
   virtual Deletes ReadDeletes(duckdb::ClientContext& context) const = 0;
+  virtual std::string Path() const = 0;
+};
 
-  std::string path;
+struct DataFiles {
+  std::vector<const DataFile*> list;
+  std::vector<std::shared_ptr<const void>> owners;
 };
 
 using ColumnFilters = std::vector<std::pair<size_t, const duckdb::TableFilter*>>;
@@ -51,8 +55,7 @@ class Snapshot {
   virtual ~Snapshot() = default;
 
   // It may leave out those that the filters rule out. They need the snapshot.
-  virtual std::vector<std::shared_ptr<const DataFile>> Files(duckdb::ClientContext& context,
-                                                             const ColumnFilters& filters) const = 0;
+  virtual DataFiles Files(duckdb::ClientContext& context, const ColumnFilters& filters) const = 0;
 
   std::shared_ptr<const Store> store;
   std::string root;

@@ -70,7 +70,7 @@ void ConvertPlain(Vector& stored, Vector& result, size_t count) {
 }
 
 void ConvertMembers(const std::vector<StoredColumn>& members, Vector& stored, Vector& result, size_t count) {
-  stored.Flatten(count);
+  if (stored.GetVectorType() != duckdb::VectorType::FLAT_VECTOR) stored.Flatten(count);
   for (size_t i = 0; i < members.size(); ++i) {
     Vector& member = *duckdb::StructVector::GetEntries(result)[i];
     if (const std::optional<size_t> position = members[i].position) {
@@ -78,11 +78,13 @@ void ConvertMembers(const std::vector<StoredColumn>& members, Vector& stored, Ve
     } else {
       member.Reference(members[i].field->if_absent.DefaultCastAs(member.GetType()));
       member.Flatten(count);
+      // The members of a NULL struct must be NULL, as those that were read are.
+      for (size_t row = 0; !members[i].field->if_absent.IsNull() && row < count; ++row) {
+        if (FlatVector::IsNull(stored, row)) FlatVector::SetNull(member, row, true);
+      }
     }
   }
-  for (size_t row = 0; !FlatVector::Validity(stored).AllValid() && row < count; ++row) {
-    if (FlatVector::IsNull(stored, row)) FlatVector::SetNull(result, row, true);
-  }
+  FlatVector::SetValidity(result, FlatVector::Validity(stored));
 }
 
 }  // namespace
@@ -106,7 +108,8 @@ StoredColumn StoredColumn::Find(const Field& field, Columns columns, bool by_id)
 }
 
 void StoredColumn::Convert(Vector& stored, Vector& result, size_t count) const {
-  stored.Flatten(count);
+  // Flattening a struct would fill in the members that were not read.
+  if (field->type.id() != LogicalTypeId::STRUCT || is_as_stored || children.empty()) stored.Flatten(count);
   if (is_as_stored) {
     result.Reference(stored);
   } else if (children.empty()) {

@@ -52,9 +52,9 @@ struct ScanState final : duckdb::GlobalTableFunctionState {
   // Those of a bucket are asked for many at a time.
   void LookAhead(size_t first) const {
     if (first % kFilesAhead != 0 || !table->store->IsRemote(table->root)) return;
-    ForEachOnIoThreads(std::min(kFilesAhead, files.size() - first), [&](size_t i) {
+    ForEachOnIoThreads(std::min(kFilesAhead, paths.size() - first), [&](size_t i) {
       constexpr uint64_t kFooterBytes = 256 << 10;
-      const FileInfo info = NeedFile(*table->store, files[first + i]->path);
+      const FileInfo info = NeedFile(*table->store, paths[first + i]);
       const uint64_t size = std::min(info.size, kFooterBytes);
       table->store->Open(info)->Prefetch(std::array{ByteRange{info.size - size, size}});
     });
@@ -62,10 +62,10 @@ struct ScanState final : duckdb::GlobalTableFunctionState {
 
   std::shared_ptr<const FileScan> Open(ClientContext& context, size_t number) const {
     LookAhead(number);
-    const DataFile& file = *files[number];
+    const DataFile& file = *files.list[number];
     std::shared_ptr<const FileScan> scan;
-    NamingTheFile(file.path, [&] {
-      scan = std::make_shared<FileScan>(context, *table, file, NeedFile(*table->store, file.path), wanted);
+    NamingTheFile(paths[number], [&] {
+      scan = std::make_shared<FileScan>(context, *table, file, NeedFile(*table->store, paths[number]), wanted);
       if (scan->group_count() > kMostGroups) throw Error("it has more than {} row groups", kMostGroups);
     });
     return scan;
@@ -76,7 +76,7 @@ struct ScanState final : duckdb::GlobalTableFunctionState {
     std::unique_lock lock(mutex);
     auto found = open.lower_bound(thread.file);
     for (; found == open.end(); found = open.lower_bound(thread.file)) {
-      if (next_file == files.size()) {
+      if (next_file == paths.size()) {
         if (opening == 0 || context.interrupted) return false;
         has_opened.wait_for(lock, std::chrono::milliseconds(10));
         continue;
@@ -95,12 +95,13 @@ struct ScanState final : duckdb::GlobalTableFunctionState {
     thread.group = found->second.next_group++;
     if (found->second.next_group == thread.scan->group_count()) open.erase(found);
     lock.unlock();
-    NamingTheFile(files[thread.file]->path, [&] { thread.scan->Start(context, thread.group, thread.cursor); });
+    NamingTheFile(paths[thread.file], [&] { thread.scan->Start(context, thread.group, thread.cursor); });
     return true;
   }
 
   std::shared_ptr<const Snapshot> table;
-  std::vector<std::shared_ptr<const DataFile>> files;
+  DataFiles files;
+  std::vector<std::string> paths;
   Wanted wanted;
   duckdb::vector<duckdb::idx_t> shown;  // Of the wanted columns.
 
@@ -129,8 +130,11 @@ unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context, duckd
       filters.emplace_back(column, input.filters->filters.at(place).get());
   }
   if (input.CanRemoveFilterColumns()) state->shown = input.projection_ids;
-  state->files =
-      WithDuckDbErrors([&] { return ChooseFiles(context, *binding.table, filters, binding.partition_conditions); });
+  WithDuckDbErrors([&] {
+    state->files = ChooseFiles(context, *binding.table, filters, binding.partition_conditions);
+    state->paths.reserve(state->files.list.size());
+    for (const DataFile* file : state->files.list) state->paths.push_back(file->Path());
+  });
   return state;
 }
 
@@ -143,7 +147,7 @@ void Read(ClientContext& context, duckdb::TableFunctionInput& input, duckdb::Dat
       if (context.interrupted) throw duckdb::InterruptException();
       bool has_more = thread.scan != nullptr;
       if (has_more)
-        NamingTheFile(state.files[thread.file]->path, [&] { has_more = thread.scan->Read(context, thread.cursor); });
+        NamingTheFile(state.paths[thread.file], [&] { has_more = thread.scan->Read(context, thread.cursor); });
       if (!has_more && !state.Advance(context, thread)) return;
       if (has_more && rows.size() > 0) output.ReferenceColumns(thread.cursor.rows, state.shown);
     }
@@ -191,7 +195,7 @@ duckdb::TableFunction TableScanFunction() {
   function.table_scan_progress = [](ClientContext&, const duckdb::FunctionData*,
                                     const duckdb::GlobalTableFunctionState* data) {
     const auto& state = data->Cast<ScanState>();
-    return 100.0 * static_cast<double>(state.next_file) / static_cast<double>(state.files.size() + 1);
+    return 100.0 * static_cast<double>(state.next_file) / static_cast<double>(state.paths.size() + 1);
   };
   function.get_virtual_columns = [](ClientContext&, duckdb::optional_ptr<duckdb::FunctionData>) {
     return duckdb::virtual_column_map_t{{duckdb::COLUMN_IDENTIFIER_EMPTY, {"", LogicalType::BOOLEAN}},
@@ -200,7 +204,7 @@ duckdb::TableFunction TableScanFunction() {
   function.dynamic_to_string = [](duckdb::TableFunctionDynamicToStringInput& input) {
     const auto& state = input.global_state->Cast<ScanState>();
     duckdb::InsertionOrderPreservingMap<std::string> lines;
-    lines["Files"] = std::format("{} of {}", state.files.size(), state.table->file_count);
+    lines["Files"] = std::format("{} of {}", state.paths.size(), state.table->file_count);
     return lines;
   };
   // DuckDB then neither copies the scan, which would open the table again, nor takes two for the same.

@@ -53,16 +53,15 @@ Value Bound(Json given, const LogicalType& type, int64_t microseconds) {
 
 }  // namespace
 
-AddedFile::AddedFile(const Table& table, const FileAction& action) : table_(table), action_(action) {
-  path = PathOf(table, table.root, action.path);
-}
-
 std::optional<Value> AddedFile::PartitionValue(size_t column) const {
   if (std::ranges::count(table_.partition_columns, column) == 0) return std::nullopt;
   const Field& field = table_.fields[column];
-  for (const auto& [name, text] : action_.partition_values) {
-    if (text.empty() || !duckdb::StringUtil::CIEquals(name, field.stored_names[0])) continue;
-    return WithErrorContext([&] { return std::format("{}: its partition '{}'", path, field.name); },
+  for (const FileAction::PartitionValue& value : action_.partition_values) {
+    const std::string_view name = value.first;
+    const std::string_view text = value.second;
+    if (text.empty() || (name != field.stored_names[0] && AsciiLower(name) != AsciiLower(field.stored_names[0])))
+      continue;
+    return WithErrorContext([&] { return std::format("{}: its partition '{}'", Path(), field.name); },
                             [&] { return ValueOfText(text, field.type); });
   }
   return Value(field.type);
@@ -94,9 +93,9 @@ bool AddedFile::MayPass(size_t column, const duckdb::TableFilter& filter) const 
 }
 
 Deletes AddedFile::ReadDeletes(duckdb::ClientContext& /*context*/) const {
-  const VectorPlace& place = action_.vector;
   Deletes deletes;
-  if (place.storage.empty()) return deletes;
+  if (action_.vector == nullptr) return deletes;
+  const VectorPlace& place = *action_.vector;
   if (place.storage == "i") {
     deletes.positions = DecodeDeletionVector(AsBytes(DecodeZ85(place.text)));
   } else if (place.storage == "u" || place.storage == "p") {

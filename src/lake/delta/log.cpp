@@ -24,11 +24,11 @@ std::string KeyOf(const FileAction& file) {
 
 }  // namespace
 
-std::string PathOf(const Snapshot& table, const std::string& folder, const std::string& uri) {
+std::string PathOf(const Snapshot& table, const std::string& folder, std::string_view uri) {
   const size_t colon = uri.find(":/");
   const bool has_scheme = colon != std::string::npos && colon < uri.find_first_of("/=");
   if (!has_scheme && !uri.starts_with('/'))
-    return JoinPath(folder, IsUrl(folder) && Url(folder).is_web() ? uri : PercentDecoded(uri));
+    return JoinPath(folder, IsUrl(folder) && Url(folder).is_web() ? std::string(uri) : PercentDecoded(uri));
   std::string path =
       PercentDecoded(uri.starts_with("file:") ? uri.substr(uri.find_first_not_of('/', colon + 1) - 1) : uri);
   if (path.starts_with("s3a://")) path.erase(2, 1);
@@ -71,9 +71,15 @@ int64_t Log::latest() const {
 
 std::vector<Actions> Log::Read(const std::vector<FileInfo>& files) const {
   std::vector<Actions> actions(files.size());
-  ForEachFile(context_, table_, files.size(), [&](size_t i) {
-    actions[i] = files[i].path.ends_with(".json") ? Actions::OfJson(*table_.store, files[i])
-                                                  : Actions::OfParquet(context_, table_.store, files[i]);
+  const ParallelFor parallel = [&](size_t count, const auto& work) { ForEachFile(context_, table_, count, work); };
+  // The threads go to the columns of a single checkpoint, and then to the other files.
+  const auto is_parquet = [](const FileInfo& file) { return file.path.ends_with(".parquet"); };
+  const size_t first = std::ranges::count_if(files, is_parquet) == 1 && is_parquet(files[0]) ? 1 : 0;
+  if (first == 1) actions[0] = Actions::OfParquet(context_, table_.store, files[0], parallel);
+  parallel(files.size() - first, [&](size_t i) {
+    const FileInfo& file = files[first + i];
+    actions[first + i] = is_parquet(file) ? Actions::OfParquet(context_, table_.store, file, ForEachInTurn)
+                                          : Actions::OfJson(*table_.store, file);
   });
   return actions;
 }
@@ -106,6 +112,9 @@ State Log::Replay(int64_t version) const {
 
   // From the newest, whose word on a file is the last.
   State state{version};
+  size_t added = 0;
+  for (const Actions& actions : all) added += actions.added.size();
+  state.files.reserve(added);
   std::optional<Protocol> protocol;
   std::optional<Metadata> metadata;
   std::unordered_set<std::string> settled;
@@ -114,9 +123,10 @@ State Log::Replay(int64_t version) const {
     const bool is_commit = i > sidecars.size() + checkpoint_files;
     if (!protocol) protocol = actions.protocol;
     if (!metadata) metadata = actions.metadata;
-    for (FileAction& file : std::views::reverse(actions.added)) {
+    std::ranges::move(actions.arenas, std::back_inserter(state.arenas));
+    for (const FileAction& file : std::views::reverse(actions.added)) {
       if (is_commit ? settled.insert(KeyOf(file)).second : settled.empty() || !settled.contains(KeyOf(file)))
-        state.files.push_back(std::move(file));
+        state.files.push_back(file);
     }
     for (const FileAction& file : actions.removed) settled.insert(KeyOf(file));
   }

@@ -11,6 +11,7 @@ struct State {
   int64_t version = 0;
   Protocol protocol;
   Metadata metadata;
+  std::vector<std::unique_ptr<Arena>> arenas;
   std::vector<FileAction> files;  // Oldest first.
 };
 
@@ -45,6 +46,6 @@ class Log {
 };
 
 // The file that a log names by a URI. It must be in the table's own store.
-std::string PathOf(const Snapshot& table, const std::string& folder, const std::string& uri);
+std::string PathOf(const Snapshot& table, const std::string& folder, std::string_view uri);
 
 }  // namespace beacon::lake::delta

@@ -151,11 +151,12 @@ Table::Table(duckdb::ClientContext& context, std::shared_ptr<const Store> files,
   for (const FileAction& file : state_.files) estimated_rows += (static_cast<uint32_t>(file.size) / kBytesARow) + 1;
 }
 
-std::vector<std::shared_ptr<const DataFile>> Table::Files(duckdb::ClientContext& /*context*/,
-                                                          const ColumnFilters& /*filters*/) const {
-  std::vector<std::shared_ptr<const DataFile>> files;
-  files.reserve(state_.files.size());
-  for (const FileAction& file : state_.files) files.push_back(std::make_shared<AddedFile>(*this, file));
+DataFiles Table::Files(duckdb::ClientContext& /*context*/, const ColumnFilters& /*filters*/) const {
+  const auto all = std::make_shared<std::vector<AddedFile>>();
+  all->reserve(state_.files.size());
+  DataFiles files{.owners = {all}};
+  files.list.reserve(state_.files.size());
+  for (const FileAction& file : state_.files) files.list.push_back(&all->emplace_back(*this, file));
   return files;
 }
 

@@ -10,8 +10,7 @@ class Table final : public Snapshot {
   Table(duckdb::ClientContext& context, std::shared_ptr<const Store> files, std::string location,
         const duckdb::Value& when);
 
-  std::vector<std::shared_ptr<const DataFile>> Files(duckdb::ClientContext& context,
-                                                     const ColumnFilters& filters) const override;
+  DataFiles Files(duckdb::ClientContext& context, const ColumnFilters& filters) const override;
 
   // Throws for a feature that appending would break.
   void CheckCanAppend() const;

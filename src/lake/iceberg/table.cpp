@@ -23,11 +23,9 @@ bool MayPassIn(const MakeRange& make_range, const duckdb::TableFilter& filter) t
 
 class ListedFile final : public DataFile {
  public:
-  ListedFile(const Snapshot& table, std::shared_ptr<const Manifest> manifest, const Entry& entry, const Spec& spec,
-             const DeleteIndex& deletes)
-      : table_(table), manifest_(std::move(manifest)), entry_(entry), spec_(spec), deletes_(deletes) {
-    path = entry.path;
-    if (entry.partition.size() != spec.size()) throw Error("{}: its partition does not fit its spec", path);
+  ListedFile(const Snapshot& table, const Entry& entry, const Spec& spec, const DeleteIndex& deletes)
+      : table_(table), entry_(entry), spec_(spec), deletes_(deletes) {
+    if (entry.partition.size() != spec.size()) throw Error("{}: its partition does not fit its spec", entry.path);
   }
 
   std::optional<Value> PartitionValue(size_t column) const override {
@@ -51,6 +49,7 @@ class ListedFile final : public DataFile {
   }
 
   Deletes ReadDeletes(duckdb::ClientContext& context) const override { return deletes_.Of(context, entry_); }
+  std::string Path() const override { return entry_.path; }
 
  private:
   Range RangeOf(const Field& field) const {
@@ -65,7 +64,6 @@ class ListedFile final : public DataFile {
   }
 
   const Snapshot& table_;
-  std::shared_ptr<const Manifest> manifest_;
   const Entry& entry_;
   const Spec& spec_;
   const DeleteIndex& deletes_;
@@ -96,17 +94,18 @@ class Table final : public Snapshot {
     }
   }
 
-  std::vector<std::shared_ptr<const DataFile>> Files(duckdb::ClientContext& context,
-                                                     const ColumnFilters& filters) const override {
+  DataFiles Files(duckdb::ClientContext& context, const ColumnFilters& filters) const override {
     const DeleteIndex& deletes = *deletes_.Get([&] {
       return std::make_unique<DeleteIndex>(*this, metadata_,
                                            Read(context, [](const ManifestPlace& place) { return place.has_deletes; }));
     });
-    std::vector<std::shared_ptr<const DataFile>> files;
+    const auto all = std::make_shared<std::deque<ListedFile>>();
+    DataFiles files{.owners = {all}};
     for (const auto& manifest :
          Read(context, [&](const ManifestPlace& place) { return !place.has_deletes && MayPass(place, filters); })) {
+      files.owners.push_back(manifest);
       for (const Entry& entry : manifest->entries)
-        files.push_back(std::make_shared<ListedFile>(*this, manifest, entry, SpecWithId(entry.spec_id), deletes));
+        files.list.push_back(&all->emplace_back(*this, entry, SpecWithId(entry.spec_id), deletes));
     }
     return files;
   }
