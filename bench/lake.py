@@ -1,8 +1,6 @@
 """Delta Lake and Iceberg: scans against their own Parquet files, and opening a large table against other readers."""
 
 import shutil
-import sys
-from collections.abc import Callable
 from pathlib import Path
 
 import beacondb
@@ -16,7 +14,7 @@ from pyiceberg.table import StaticTable
 
 from bench import rows
 from bench.suites import DATA
-from bench.timing import print_header, print_row, run_beacon, warm_seconds
+from bench.timing import best_seconds, print_header, print_row, run_beacon, warm_seconds
 
 FOLDER = DATA / "lake"
 COMMITS, FILES_A_COMMIT, ROWS_A_FILE = 100, 100, 10
@@ -60,12 +58,6 @@ def ask_library(kind: str, folder: Path, condition: str) -> float:
         return float(pa.table(reader.read_all())[0][0].as_py())
     table = StaticTable.from_metadata(str(max(folder.glob("metadata/*.metadata.json"))))
     return float(pc.sum(table.scan(condition, ("temp",)).to_arrow()["temp"]).as_py())
-
-
-def best_seconds(ask: Callable[[], float], expected: float, repeat: int) -> float:
-    if not np.isclose(answer := ask(), expected):
-        sys.exit(f"a peer's answer is {answer}, but ours is {expected}")
-    return min(rows.seconds_of(ask) for _ in range(repeat))
 
 
 def time_opening(title: str, table: str, condition: str, repeat: int) -> None:

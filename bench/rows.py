@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 
@@ -15,7 +14,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from bench.suites import DATA
-from bench.timing import print_header, print_row, run_beacon, warm_seconds
+from bench.timing import print_header, print_row, run_beacon, seconds_of, warm_seconds
 
 ROWS = 10_000_000
 LEVELS = 200
@@ -77,12 +76,6 @@ def write_samples() -> None:
         pyarrow.csv.write_csv(table.slice(0, ROWS // 4), file, options)
     folder.rename(DATA / "rows")
     os.sync()
-
-
-def seconds_of(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def compare(title: str, sql: str, ask_peer: Callable[[str], float], repeat: int) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import os
 import signal
 import subprocess
@@ -9,6 +10,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -76,6 +78,18 @@ def time_beacon(sql: str, repeat: int, index: Path | None = None) -> Timing:
     answer = Answer.of_sql(sql, lambda column: [float(row[column] or "nan") for row in rows])
     command = min(seconds for _, seconds, _ in runs)
     return Timing(answer, warm_seconds(sql, repeat, index), command, max(peak for _, _, peak in runs))
+
+
+def seconds_of(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def best_seconds(ask_peer: Callable[[], float], our_answer: float, repeat: int) -> float:
+    if not math.isclose(answer := ask_peer(), our_answer, rel_tol=1e-5):
+        sys.exit(f"a peer's answer is {answer}, but ours is {our_answer}")
+    return min(seconds_of(ask_peer) for _ in range(repeat))
 
 
 def print_row(*cells: str) -> None:

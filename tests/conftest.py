@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("beacon_cli", "lake_tables", "servers")
+pytest.register_assert_rewrite("beacon_cli", "container_checks", "lake_tables", "servers")
 
 from beacon_cli import Query  # noqa: E402
 

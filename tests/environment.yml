@@ -32,7 +32,7 @@ dependencies:
   - pip=26.2
   - pip:  # Other people's clients and writers.
       - adbc-driver-flightsql==1.13.0
-      - atlas-python==0.17.2
+      - atlas-python==0.14.0
       - beacon-api==1.3.4
       - beacon-datalake-cli==0.2.0
       - beacondb==2.0.2

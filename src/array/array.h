@@ -48,6 +48,9 @@ class Array {
   // Says that these boxes, each as for Read, will be read soon, so that a remote file can fetch their bytes together.
   virtual void Prefetch(std::span<const Box> /*boxes*/, ReadContext& /*context*/) const {}
 
+  // Whether this is a Packs, the size of whose blocks is known only once they are read.
+  virtual bool is_packs() const { return false; }
+
   const Shape& shape() const { return shape_; }
   size_t element_size() const { return element_size_; }
   // The unit that is decoded at once. Empty if a box costs only its own bytes, and for a scalar.

@@ -12,7 +12,9 @@ std::shared_ptr<const Block> BlockCache::GetOrRead(const std::shared_ptr<const A
                                                    const std::function<std::shared_ptr<Block>()>& read) {
   const std::shared_ptr<Slot> slot = FindOrAdd(array, box);
   const std::scoped_lock lock(slot->reading);
-  if (!slot->block) slot->block = read();
+  if (slot->block) return slot->block;
+  slot->block = read();
+  if (array->is_packs()) CountPack({array.get(), box}, slot->block->elements.size());
   return slot->block;
 }
 
@@ -30,15 +32,29 @@ std::shared_ptr<BlockCache::Slot> BlockCache::FindOrAdd(const std::shared_ptr<co
   auto slot = std::make_shared<Slot>();
   const size_t bytes =
       (CellCount(array->is_chunked() ? array->chunk_shape() : box.extent) * array->element_size()) + kEntryOverhead;
-  if (bytes > capacity_) return slot;
+  if (bytes > capacity_ && !array->is_packs()) return slot;
   while (!entries_.empty() && (size_ + bytes > capacity_ || entries_.front().array.expired())) Remove(entries_.begin());
   size_ += bytes;
-  entries_.push_back({key, array, slot, bytes});
+  entries_.push_back({key, array, slot, bytes, array->is_packs()});
   positions_.emplace(std::move(key), std::prev(entries_.end()));
   return slot;
 }
 
+void BlockCache::CountPack(const Key& key, size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  if (dropped_packs_.erase(key) > 0) capacity_ = std::min(capacity_ + bytes, most_bytes_);
+  const auto found = positions_.find(key);
+  if (found == positions_.end()) return;
+  found->second->bytes += bytes;
+  size_ += bytes;
+  entries_.splice(entries_.end(), entries_, found->second);
+  while (entries_.size() > 1 && size_ > capacity_) Remove(entries_.begin());
+}
+
 void BlockCache::Remove(Position entry) {
+  constexpr size_t kMostRemembered = 16 << 10;
+  if (dropped_packs_.size() == kMostRemembered) dropped_packs_.clear();
+  if (entry->is_pack) dropped_packs_.insert(entry->key);
   size_ -= entry->bytes;
   positions_.erase(entry->key);
   entries_.erase(entry);

@@ -47,6 +47,8 @@ struct Variable {
   std::vector<Attribute> attributes;
   // A value that the format itself, and not an attribute, declares missing.
   std::optional<Attribute> missing_marker;
+  // In a format with NULLs of its own, which the array holds as that marker: the type of the other values.
+  std::optional<ElementType> nullable_type;
   std::shared_ptr<const Array> array;
   // If the type itself is a time: CF units for it, in the proleptic Gregorian calendar.
   std::string time_units;
@@ -74,6 +76,10 @@ struct Dataset {
   std::vector<Omission> omissions;
   // Written through the netCDF model, so unwritten cells hold netCDF's default fill values.
   bool is_netcdf = false;
+  // The root group's attributes can also be named without their dot; and variables without their groups, where that
+  // is unambiguous.
+  bool has_bare_attributes = false;
+  bool has_bare_variables = false;
   // The files that the arrays keep hold of; the scan releases them when it is not reading.
   std::vector<std::shared_ptr<const File>> files;
 };

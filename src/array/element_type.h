@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <string_view>
+#include <type_traits>
 
 #include "common/error.h"
 
@@ -55,6 +58,17 @@ constexpr decltype(auto) VisitNumber(ElementType type, Visitor&& visit) {
       return visit(double{});
     default:
       throw Error("found text where a number is needed");
+  }
+}
+
+// Whether converting `number` to T changes it by no more than a float's rounding.
+template <typename T>
+bool Fits(long double number) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return !std::isinf(static_cast<T>(number)) || std::isinf(number);
+  } else {
+    return number >= std::numeric_limits<T>::min() && number <= std::numeric_limits<T>::max() &&
+           number == std::floor(number);
   }
 }
 

@@ -4,6 +4,12 @@
 
 namespace beacon {
 
+// The place of a box's origin among the cells of `shape`, in C order.
+uint64_t FirstCell(const Shape& shape, const Box& box);
+
+// Makes `out` a block of `extent`, from the cells of an array of `shape` that start at `first`.
+void CopyBox(const uint8_t* first, const Shape& shape, const Shape& extent, size_t element_size, Block& out);
+
 // Elements that are already decoded, in C order.
 class MemoryArray final : public Array {
  public:

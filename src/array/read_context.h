@@ -32,6 +32,8 @@ class ReadContext {
   // Array::Read for a box that others will want too: it is decoded once while the cache has room.
   std::shared_ptr<const Block> ReadShared(const std::shared_ptr<const Array>& array, const Box& box);
 
+  bool has_cache() const { return cache_ != nullptr; }
+
   // For the stages of a codec pipeline. Any nested Read overwrites them.
   std::array<Buffer, 2> scratch;
   // Holds the chunk that ReadSelection is copying from.

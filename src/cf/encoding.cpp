@@ -4,8 +4,6 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <limits>
-#include <type_traits>
 
 #include "common/text.h"
 
@@ -55,16 +53,7 @@ ElementType ApplyUnsigned(const Variable& variable) {
 // `number` as an element of `type`, if it is one.
 template <typename T>
 std::optional<T> AsElement(long double number) {
-  if (std::isnan(number)) return std::nullopt;
-  if constexpr (std::is_floating_point_v<T>) {
-    const auto rounded = static_cast<T>(number);
-    if (std::isinf(rounded) && !std::isinf(number)) return std::nullopt;
-    return rounded;
-  } else {
-    const bool fits = number >= std::numeric_limits<T>::min() && number <= std::numeric_limits<T>::max();
-    if (!fits || number != std::floor(number)) return std::nullopt;
-    return static_cast<T>(number);
-  }
+  return !std::isnan(number) && Fits<T>(number) ? std::optional(static_cast<T>(number)) : std::nullopt;
 }
 
 // A number in the variable's own type, as _Unsigned reads it: -1 in a short is 65535.
@@ -192,7 +181,8 @@ void Encoding::Convert(Packing linear) {
 }
 
 Encoding EncodingOf(const Dataset& dataset, const Variable& variable, const Variable* bounded, DecodeOptions options) {
-  if (!options.decode || variable.type == ElementType::kBool) return Encoding::Plain(variable.type);
+  if ((!options.decode && !variable.nullable_type) || variable.type == ElementType::kBool)
+    return Encoding::Plain(variable.type);
   Encoding encoding = Encoding::Plain(ApplyUnsigned(variable));
   if (!IsNumeric(variable.type)) {
     ReadMissingTexts(dataset, variable, encoding);

@@ -39,11 +39,12 @@ bool OnlyDecorates(const Axes& axes, const Candidate& larger, const Candidate& s
          });
 }
 
-Grid BestCandidate(const Axes& axes, const std::vector<Candidate>& candidates) {
+// Those that only their sizes tell apart.
+std::vector<Grid> BestCandidates(const Axes& axes, const std::vector<Candidate>& candidates) {
   std::vector<std::vector<const Candidate*>> by_last_axis(axes.axes.size());
   for (const Candidate& candidate : candidates) by_last_axis[candidate.sorted.back()].push_back(&candidate);
-  Grid best;
-  std::tuple<size_t, size_t, uint64_t> best_score;
+  std::vector<Grid> best;
+  std::pair<size_t, size_t> best_score;
   for (const Candidate& candidate : candidates) {
     size_t kept = 0;
     bool is_dropped = false;
@@ -54,19 +55,16 @@ Grid BestCandidate(const Axes& axes, const std::vector<Candidate>& candidates) {
         is_dropped |= OnlyDecorates(axes, candidate, *part);
       }
     }
-    const std::tuple score(kept, candidate.native, CellCount(axes.Sizes(candidate.grid)));
-    if (!is_dropped && score > best_score) {
-      best = candidate.grid;
-      best_score = score;
-    }
+    const std::pair score(kept, candidate.native);
+    if (is_dropped || score < best_score) continue;
+    if (score > best_score) best.clear();
+    best.push_back(candidate.grid);
+    best_score = score;
   }
   return best;
 }
 
-}  // namespace
-
-Grid DefaultGrid(const Dataset& dataset, const Axes& axes) {
-  if (axes.largest_unnamed) return axes.placements[*axes.largest_unnamed].axes;
+std::vector<Grid> BestGrids(const Dataset& dataset, const Axes& axes) {
   std::vector<Candidate> candidates = Candidates(axes, [&](size_t i) {
     const Placement& placement = axes.placements[i];
     const Variable& variable = dataset.variables[i];
@@ -76,7 +74,21 @@ Grid DefaultGrid(const Dataset& dataset, const Axes& axes) {
   if (candidates.empty()) {
     candidates = Candidates(axes, [&](size_t i) { return !axes.placements[i].bounds_of; });
   }
-  return BestCandidate(axes, candidates);
+  return BestCandidates(axes, candidates);
+}
+
+}  // namespace
+
+Grid DefaultGrid(const Dataset& dataset, const Axes& axes) {
+  if (axes.largest_unnamed) return axes.placements[*axes.largest_unnamed].axes;
+  const std::vector<Grid> best = BestGrids(dataset, axes);
+  return best.empty()
+             ? Grid()
+             : *std::ranges::max_element(best, {}, [&](const Grid& grid) { return CellCount(axes.Sizes(grid)); });
+}
+
+bool SizesChooseGrid(const Dataset& dataset, const Axes& axes) {
+  return axes.largest_unnamed || BestGrids(dataset, axes).size() > 1;
 }
 
 std::optional<Grid> NamedGrid(const Axes& axes, const std::vector<std::string>& names) {

@@ -16,6 +16,9 @@ using Grid = std::vector<size_t>;
 // The grid of a file that is read with no `dimensions`, and is not ragged.
 Grid DefaultGrid(const Dataset& dataset, const Axes& axes);
 
+// Whether the same variables with other lengths could have another.
+bool SizesChooseGrid(const Dataset& dataset, const Axes& axes);
+
 // Those of `names` that the file has, in the order in which it stores them. Empty if it has none of them.
 std::optional<Grid> NamedGrid(const Axes& axes, const std::vector<std::string>& names);
 

@@ -36,6 +36,21 @@ void AddAttributes(const std::string& prefix, const std::vector<Attribute>& attr
   }
 }
 
+// For the variables in groups, and their attributes.
+void AddBareNames(const std::vector<Variable>& variables, std::vector<ColumnInfo>& columns) {
+  std::map<std::string_view, size_t> uses;
+  for (const Variable& variable : variables) ++uses[BaseName(variable.name)];
+  for (size_t i = 0, count = columns.size(); i < count; ++i) {
+    if (columns[i].kind != ColumnKind::kVariable && columns[i].kind != ColumnKind::kVariableAttribute) continue;
+    const std::string& name = variables[columns[i].owner].name;
+    if (BaseName(name) == name || uses[BaseName(name)] > 1) continue;
+    ColumnInfo bare = columns[i];
+    bare.name.erase(0, name.size() - BaseName(name).size());
+    bare.is_hidden = true;
+    columns.push_back(std::move(bare));
+  }
+}
+
 std::string SqlList(std::vector<std::string> names) {
   for (std::string& name : names) name = Quoted(name, '\'');
   return std::format("[{}]", Join(names, ", "));
@@ -67,6 +82,12 @@ Table::Table(Dataset dataset, const TableOptions& options)
   shape_ = axes_.Sizes(*grid_);
   rows_ = CellCount(shape_);
 }
+
+Table::Table(std::shared_ptr<const Table> like, Shape shape, std::unique_ptr<const Values> values)
+    : like_(std::move(like)),
+      values_(std::move(values)),
+      shape_(std::move(shape)),
+      rows_(grid() ? CellCount(shape_) : 0) {}
 
 // The `units` attribute is changed too, so that it stays true of the values.
 void Table::PlanConversions(const std::map<std::string, std::string>& units) {
@@ -109,6 +130,8 @@ ColumnInfo Table::VariableColumn(size_t index, const Grid& grid) const {
                     .is_hidden = !is_on_grid || dataset_.variables[index].is_derived,
                     .owner = static_cast<uint32_t>(index),
                     .notice = encoding.notice.empty() ? placement.notice : encoding.notice};
+  if (const std::optional<ElementType> own = dataset_.variables[index].nullable_type; own && !encoding.time)
+    column.type.value = ValueTypeOf(*own);
   if (IsNumeric(encoding.stored) && !encoding.time && decoding_.decode)
     column.units = TextAttribute(dataset_.variables[index], "units");
   if (!is_on_grid) {
@@ -121,6 +144,7 @@ ColumnInfo Table::VariableColumn(size_t index, const Grid& grid) const {
 }
 
 std::vector<ColumnInfo> Table::Columns() const {
+  if (like_) return like_->Columns();
   std::vector<ColumnInfo> columns;
   if (!grid_) return columns;
   const std::vector<Variable>& variables = dataset_.variables;
@@ -151,10 +175,30 @@ std::vector<ColumnInfo> Table::Columns() const {
     columns.push_back(
         {.name = axis.name, .type = {ValueType::kInt64}, .kind = ColumnKind::kIndex, .is_hidden = true, .owner = i});
   }
+  if (dataset_.has_bare_variables) AddBareNames(variables, columns);
+  for (uint32_t i = 0; dataset_.has_bare_attributes && i < dataset_.groups[0].attributes.size(); ++i) {
+    const Attribute& attribute = dataset_.groups[0].attributes[i];
+    columns.push_back({attribute.name, TypeOf(attribute), ColumnKind::kGroupAttribute, true, 0, i});
+  }
   return columns;
 }
 
-Field Table::FieldOf(const ColumnInfo& column) const {
+Field Table::FieldLike(const ColumnInfo& column) const {
+  Field field = like_->OwnFieldOf(column);
+  if (column.kind == ColumnKind::kIndex) {
+    field.array = std::make_shared<IndexArray>(shape_.at(column.owner));
+  } else if (column.kind == ColumnKind::kGroupAttribute) {
+    field.own_attribute = std::make_shared<Attribute>(values_->RootAttribute(column.attribute));
+    field.attribute = field.own_attribute.get();
+  } else if (column.kind == ColumnKind::kVariable) {
+    field.array = values_->ArrayOf(column.owner);
+    if (!std::ranges::equal(field.array->shape(), field.axes, {}, {}, [&](size_t axis) { return shape_[axis]; }))
+      throw Error("'{}' has another length than other variables on its dimensions", column.name);
+  }
+  return field;
+}
+
+Field Table::OwnFieldOf(const ColumnInfo& column) const {
   Field field{.name = column.name};
   switch (column.kind) {
     case ColumnKind::kVariable: {

@@ -52,25 +52,36 @@ struct Field {
   std::vector<size_t> axes;
   Encoding encoding;
   MovedVariable ragged;
-  const Attribute* attribute = nullptr;  // Owned by the Table.
-  bool is_computed = false;              // By the query, along `axes`.
+  const Attribute* attribute = nullptr;  // Owned by the Table, or by the next.
+  std::shared_ptr<const Attribute> own_attribute;
+  bool is_computed = false;  // By the query, along `axes`.
 };
 
 // One dataset as rows. Immutable; share freely across threads.
 class Table {
  public:
+  // Where the arrays and the root group's attributes of a table are, that takes all else from another.
+  class Values {
+   public:
+    virtual ~Values() = default;
+    virtual std::shared_ptr<const Array> ArrayOf(size_t variable) const = 0;
+    virtual Attribute RootAttribute(size_t number) const = 0;
+  };
+
   Table(Dataset dataset, const TableOptions& options);
+  // It has the columns of `like`, which is not ragged. Its dataset(), axes() and grid() are that one's too.
+  Table(std::shared_ptr<const Table> like, Shape shape, std::unique_ptr<const Values> values);
 
   // Variables, then attributes, then hidden columns. Where two would have one name, take the first.
   std::vector<ColumnInfo> Columns() const;
 
   // `column` is one of Columns(), without a problem.
-  Field FieldOf(const ColumnInfo& column) const;
+  Field FieldOf(const ColumnInfo& column) const { return like_ ? FieldLike(column) : OwnFieldOf(column); }
 
-  const Dataset& dataset() const { return dataset_; }
-  const Axes& axes() const { return axes_; }
+  const Dataset& dataset() const { return like_ ? like_->dataset_ : dataset_; }
+  const Axes& axes() const { return like_ ? like_->axes_ : axes_; }
   // Empty if the file has none of the dimensions that were asked for; it then has no columns and no rows.
-  const std::optional<Grid>& grid() const { return grid_; }
+  const std::optional<Grid>& grid() const { return like_ ? like_->grid_ : grid_; }
   bool is_ragged() const { return ragged_.has_value(); }
   const Shape& shape() const { return shape_; }
   uint64_t rows() const { return rows_; }
@@ -84,7 +95,11 @@ class Table {
   void PlanConversions(const std::map<std::string, std::string>& units);
   Encoding EncodingOfVariable(size_t index) const;
   ColumnInfo VariableColumn(size_t index, const Grid& grid) const;
+  Field OwnFieldOf(const ColumnInfo& column) const;
+  Field FieldLike(const ColumnInfo& column) const;
 
+  std::shared_ptr<const Table> like_;
+  std::unique_ptr<const Values> values_;
   Dataset dataset_;
   DecodeOptions decoding_;
   std::optional<RaggedLayout> ragged_;

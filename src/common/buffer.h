@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -19,6 +20,7 @@ inline Bytes AsBytes(std::string_view text) { return {reinterpret_cast<const uin
 class Buffer {
  public:
   Buffer() = default;
+  explicit Buffer(Bytes bytes) { std::ranges::copy(bytes, Reset(bytes.size()).begin()); }
   Buffer(Buffer&& other) noexcept { swap(other); }
   Buffer& operator=(Buffer&& other) noexcept {
     swap(other);

@@ -5,7 +5,10 @@
 
 #include "array/codecs/byte_reader.h"
 #include "common/text.h"
+#include "formats/atlas/atlas.h"
+#include "formats/bbf/bbf.h"
 #include "formats/hdf5/hdf5.h"
+#include "formats/icechunk/icechunk.h"
 #include "formats/metadata_reader.h"
 #include "formats/module.h"
 #include "formats/netcdf3/netcdf3.h"
@@ -74,8 +77,16 @@ std::span<const Format> Formats() {
              .own_reader_variable = "BEACON_HDF5_USE_RUST_READER"},
       Format{.name = "zarr",
              .extensions = {".zarr", "/zarr.json", "/.zmetadata", "/.zgroup", "/.zarray"},
-             .open = OpenZarr},
+             .open = OpenZarr,
+             .folders_in = zarr::StoresIn},
       Format{.name = "tiff", .extensions = {".tif", ".tiff", ".gtiff", ".btf"}, .open = OpenTiff},
+      Format{.name = "icechunk", .open_container = icechunk::Open, .is_repository = true},
+      Format{.name = "atlas",
+             .extensions = {".atlas", "/atlas.json", "/atlas.json.zst", "/atlas.json.lz4", "/atlas.msgpack",
+                            "/atlas.msgpack.zst", "/atlas.msgpack.lz4"},
+             .open_container = atlas::Open,
+             .folders_in = atlas::StoresIn},
+      Format{.name = "bbf", .extensions = {".bbf"}, .open_container = bbf::Open},
   };
   return formats;
 }

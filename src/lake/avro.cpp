@@ -1,12 +1,11 @@
 #include "lake/avro.h"
 
 #include <libdeflate.h>
-#include <zstd.h>
-#include <zstd_errors.h>
 
 #include <algorithm>
 
 #include "array/codecs/byte_reader.h"
+#include "array/codecs/compressors.h"
 #include "common/error.h"
 #include "snappy.h"
 
@@ -87,30 +86,9 @@ void Skip(const AvroType& type, std::string_view& bytes) {
   }
 }
 
-// `decode` gives the size, or nothing if `out` is too small.
-template <typename Decode>
-Buffer DecodeOfUnknownSize(size_t stored, uint64_t limit, const Decode& decode) {
-  Buffer out;
-  for (uint64_t room = std::min<uint64_t>((stored * 16) + 4096, limit);; room = std::min(room * 4, limit)) {
-    if (const std::optional<size_t> size = decode(out.Reset(room))) {
-      Buffer fitted;
-      std::ranges::copy(out.bytes().first(*size), fitted.Reset(*size).begin());
-      return fitted;
-    }
-    if (room == limit) throw Error("it holds more than the limit of {} MiB of metadata", kMostBytes >> 20);
-  }
-}
-
 Buffer Decompress(std::string_view codec, std::string_view block, uint64_t limit) {
   if (codec == "deflate") return Inflate(AsBytes(block), false, limit);
-  if (codec == "zstandard") {
-    return DecodeOfUnknownSize(block.size(), limit, [&](MutableBytes out) -> std::optional<size_t> {
-      const size_t size = ZSTD_decompress(out.data(), out.size(), block.data(), block.size());
-      if (ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall) return std::nullopt;
-      if (ZSTD_isError(size) != 0) Fail(ZSTD_getErrorName(size));
-      return size;
-    });
-  }
+  if (codec == "zstandard") return DecodeZstdOfUnknownSize(AsBytes(block), limit);
   if (codec != "snappy") throw Error("the Avro codec '{}' is not supported", codec);
   const std::string_view packed = Take(block, block.size() - sizeof(uint32_t));
   Buffer out;
@@ -127,14 +105,15 @@ Buffer Decompress(std::string_view codec, std::string_view block, uint64_t limit
 Buffer Inflate(Bytes in, bool is_gzip, uint64_t limit) {
   const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> decoder(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  return DecodeOfUnknownSize(in.size(), limit, [&](MutableBytes out) -> std::optional<size_t> {
+  Buffer out;
+  for (uint64_t room = std::min<uint64_t>((in.size() * 16) + 4096, limit);; room = std::min(room * 4, limit)) {
     size_t size = 0;
     const auto result = (is_gzip ? libdeflate_gzip_decompress : libdeflate_deflate_decompress)(
-        decoder.get(), in.data(), in.size(), out.data(), out.size(), &size);
-    if (result == LIBDEFLATE_INSUFFICIENT_SPACE) return std::nullopt;
-    if (result != LIBDEFLATE_SUCCESS) throw Error("its compressed data are damaged");
-    return size;
-  });
+        decoder.get(), in.data(), in.size(), out.Reset(room).data(), room, &size);
+    if (result == LIBDEFLATE_SUCCESS) return Buffer(out.bytes().first(size));
+    if (result != LIBDEFLATE_INSUFFICIENT_SPACE) throw Error("its compressed data are damaged");
+    if (room == limit) throw Error("it holds more than the limit of {} MiB of metadata", kMostBytes >> 20);
+  }
 }
 
 Avro::Avro(const AvroType& type, std::string_view& bytes) : type_(&TakeBranch(type, bytes)), bytes_(bytes) {

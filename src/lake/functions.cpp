@@ -13,6 +13,7 @@
 #include "sql/reader_options.h"
 #include "sql/rows/row_table.h"
 #include "sql/statement_state.h"
+#include "storage/glob.h"
 
 namespace beacon::lake {
 namespace {
@@ -81,7 +82,7 @@ BindData BindSnapshots(ClientContext& context, TableFunctionBindInput& input, Ty
            LogicalType::BOOLEAN};
   auto listing = duckdb::make_uniq<KnownRows>();
   WithDuckDbErrors([&] {
-    const iceberg::Metadata metadata(*StatementState::Of(context).store(), TableFolder(LocationOf(input)));
+    const iceberg::Metadata metadata(*StatementState::Of(context).store(), PlainFolder(LocationOf(input)));
     NamingTheFile(metadata.path(), [&] {
       for (const Json snapshot : metadata.json()["snapshots"].Items()) {
         const int64_t id = snapshot.Need("snapshot-id").Integer();

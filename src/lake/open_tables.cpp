@@ -5,6 +5,7 @@
 #include "lake/delta/table.h"
 #include "lake/iceberg/table.h"
 #include "sql/statement_state.h"
+#include "storage/glob.h"
 
 namespace beacon::lake {
 namespace {
@@ -19,17 +20,10 @@ struct OpenTables final : duckdb::ClientContextState {
 
 }  // namespace
 
-std::string TableFolder(std::string location) {
-  if (location.starts_with("file:///")) location.erase(0, std::string_view("file://").size());
-  while (location.size() > 1 && location.ends_with('/')) location.pop_back();
-  if (location.empty()) throw Error("the location of a table cannot be empty");
-  return location;
-}
-
 std::shared_ptr<const Snapshot> OpenTable(duckdb::ClientContext& context, TableFormat format,
                                           const std::string& location, const duckdb::Value& when) {
   const std::shared_ptr<const Store>& store = StatementState::Of(context).store();
-  const std::string folder = TableFolder(location);
+  const std::string folder = PlainFolder(location);
   auto& table = context.registered_state->GetOrCreate<OpenTables>("beacon_open_tables")
                     ->tables[{store.get(), format, folder, when.ToSQLString()}];
   if (!table)

@@ -10,7 +10,4 @@ enum class TableFormat : uint8_t { kDelta, kIceberg };
 std::shared_ptr<const Snapshot> OpenTable(duckdb::ClientContext& context, TableFormat format,
                                           const std::string& location, const duckdb::Value& when);
 
-// As a store takes it.
-std::string TableFolder(std::string location);
-
 }  // namespace beacon::lake

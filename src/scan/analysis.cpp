@@ -81,6 +81,7 @@ bool Analysis::Step() {
 
 bool Analysis::Analyze(size_t file) {
   const FileInfo& info = batches_.front().listing.files[file];
+  if (batches_.front().source.format->open == nullptr) return false;  // A container has statistics of its own.
   try {
     const std::shared_ptr<const Table> table = batches_.front().source.Open(info);
     const FileSchema* schema = schemas_->Intern(*table);

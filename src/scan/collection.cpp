@@ -4,6 +4,7 @@
 #include <atomic>
 #include <mutex>
 #include <set>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "common/error.h"
@@ -68,7 +69,7 @@ void ReportOmissions(const std::vector<SchemaSample>& samples, Runtime& runtime)
 
 Collection::Collection(Source source, Runtime& runtime)
     : source_(std::move(source)),
-      listing_(source_.ListFiles(runtime)),
+      listing_(source_.ListDatasets(runtime)),
       index_(source_, listing_, schemas_, runtime),
       files_(listing_.files.size()) {
   ReadMetadata(runtime);
@@ -103,18 +104,52 @@ Collection::~Collection() {
 
 void Collection::ReadMetadata(Runtime& runtime) {
   std::vector<size_t> unknown;
+  std::vector<std::pair<size_t, size_t>> followers;  // Members, each with the first of its layout.
+  std::vector<size_t> firsts;
   for (size_t i = 0; i < files_.size(); ++i) {
     const auto [schema, rows] = index_.Find(i);
     files_[i] = {schema, rows};
-    if (schema == nullptr) unknown.push_back(i);
+    size_t first = i;
+    if (const Member* member = MemberOf(i)) {
+      if (member->number == 0) firsts.assign(member->container->size(), SIZE_MAX);
+      size_t& known = firsts[member->container->LayoutOf(member->number)];
+      first = known = std::min(known, i);
+    }
+    if (first != i) followers.emplace_back(i, first);
+    if (first == i && schema == nullptr) unknown.push_back(i);
   }
-  const uint64_t room = std::min(kKeptMetadataBytes, runtime.memory_limit() / 16);
-  std::atomic<uint64_t> kept_bytes = 0;
-  std::mutex failing;
-  ParallelOnFiles(IsRemote(source_), runtime)(unknown.size(), [&](size_t position) {
-    const size_t i = unknown[position];
+  ReadFiles(unknown, runtime);
+  ReadFiles(ShareLayouts(followers), runtime);
+}
+
+std::vector<size_t> Collection::ShareLayouts(const std::vector<std::pair<size_t, size_t>>& followers) {
+  std::unordered_map<size_t, const MemberLayout*> layouts;
+  std::vector<size_t> others;
+  for (const auto& [file, first] : followers) {
+    const auto [found, is_new] = layouts.try_emplace(first);
+    if (is_new && files_[first].schema != nullptr)
+      found->second = layouts_.emplace_back(MemberLayout::Of(TableOf(first), source_.options)).get();
+    const MemberLayout* layout = found->second;
     try {
-      std::shared_ptr<const Table> table = source_.Open(InfoOf(i));
+      if (layout != nullptr)
+        files_[file] = {files_[first].schema, layout->sample().grid() ? CellCount(layout->ShapeOf(*MemberOf(file))) : 0,
+                        nullptr, layout};
+    } catch (const Error&) {
+      layout = nullptr;  // Reading it says why.
+    }
+    if (layout == nullptr) others.push_back(file);
+  }
+  return others;
+}
+
+void Collection::ReadFiles(const std::vector<size_t>& numbers, Runtime& runtime) {
+  const uint64_t room = std::min(kKeptMetadataBytes, runtime.memory_limit() / 16);
+  const std::atomic_ref kept_bytes(kept_bytes_);
+  std::mutex failing;
+  ParallelOnFiles(IsRemote(source_), runtime)(numbers.size(), [&](size_t position) {
+    const size_t i = numbers[position];
+    try {
+      std::shared_ptr<const Table> table = source_.Open(InfoOf(i), MemberOf(i));
       files_[i] = {schemas_.Intern(*table), table->rows()};
       index_.Remember(i, files_[i].schema, *table);
       if (kept_bytes < room) kept_bytes += MetadataBytes(table->dataset());
@@ -149,7 +184,8 @@ void Collection::CheckAllReadable() const {
 
 std::shared_ptr<const Table> Collection::TableOf(size_t file) const {
   if (files_[file].table) return files_[file].table;
-  std::shared_ptr<const Table> table = source_.Open(InfoOf(file));
+  if (files_[file].layout != nullptr) return files_[file].layout->TableOf(*MemberOf(file));
+  std::shared_ptr<const Table> table = source_.Open(InfoOf(file), MemberOf(file));
   if (table->rows() != files_[file].rows)
     throw Error("{}: the file changed while the query was running", InfoOf(file).path);
   return table;

@@ -6,6 +6,7 @@
 
 #include "scan/file_schema.h"
 #include "scan/index/file_index.h"
+#include "scan/members.h"
 #include "scan/merge.h"
 #include "scan/runtime.h"
 #include "scan/source.h"
@@ -15,7 +16,8 @@ namespace beacon {
 struct CollectionFile {
   const FileSchema* schema = nullptr;  // Null if the file could not be read.
   uint64_t rows = 0;
-  std::shared_ptr<const Table> table;  // Null if there was no room to keep it.
+  std::shared_ptr<const Table> table;    // Null if there was no room to keep it.
+  const MemberLayout* layout = nullptr;  // In place of it, for a member that shares one.
 };
 
 // Many files as one table, pinned to the versions that were listed. Thread-safe.
@@ -35,6 +37,7 @@ class Collection {
   uint64_t bytes() const { return bytes_; }
 
   const FileInfo& InfoOf(size_t file) const { return listing_.files[file]; }
+  const Member* MemberOf(size_t file) const { return listing_.MemberOf(file); }
   FileIndex& index() const { return index_; }
 
   // An unreadable file in a partition folder fails only the queries that need that partition. These throw its error.
@@ -45,6 +48,9 @@ class Collection {
 
  private:
   void ReadMetadata(Runtime& runtime);
+  void ReadFiles(const std::vector<size_t>& numbers, Runtime& runtime);
+  // Returns those that must be read in full.
+  std::vector<size_t> ShareLayouts(const std::vector<std::pair<size_t, size_t>>& followers);
   void CheckOptions(const std::vector<SchemaSample>& samples) const;
 
   Source source_;
@@ -53,6 +59,8 @@ class Collection {
   mutable FileIndex index_;
   std::map<size_t, std::string> failures_;
   std::vector<CollectionFile> files_;
+  std::vector<std::shared_ptr<const MemberLayout>> layouts_;
+  uint64_t kept_bytes_ = 0;
   std::vector<Column> columns_;
   double rows_ = 0;
   uint64_t bytes_ = 0;

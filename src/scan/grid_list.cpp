@@ -18,11 +18,12 @@ GridSummary Summarize(const Table& table, const Grid& grid) {
   return summary;
 }
 
-std::vector<GridSummary> GridsOf(const Source& by_default, const Source& as_stored, const FileInfo& file) {
-  std::shared_ptr<const Table> table = by_default.Open(file);
+std::vector<GridSummary> GridsOf(const Source& by_default, const Source& as_stored, const FileInfo& file,
+                                 const Member* member) {
+  std::shared_ptr<const Table> table = by_default.Open(file, member);
   std::vector<GridSummary> summaries{Summarize(*table, table->grid().value())};
   summaries[0].is_default = true;
-  if (table->is_ragged()) table = as_stored.Open(file);
+  if (table->is_ragged()) table = as_stored.Open(file, member);
   for (const Grid& grid : AllGrids(table->axes())) {
     GridSummary summary = Summarize(*table, grid);
     if (!std::ranges::is_permutation(summary.dimensions, summaries[0].dimensions))
@@ -41,15 +42,15 @@ struct DefaultsFirst {
 }  // namespace
 
 std::vector<GridSummary> ListGrids(const Source& source, Runtime& runtime) {
-  const std::vector<FileInfo> files = source.ListFiles(runtime).files;
+  const Listing listing = source.ListDatasets(runtime);
   Source by_default = source;
   by_default.options.dimensions.reset();
   Source as_stored = source;  // Naming dimensions leaves ragged arrays where they are.
   as_stored.options.dimensions.emplace();
   std::mutex mutex;
   std::map<GridSummary, uint64_t, DefaultsFirst> file_counts;
-  ParallelOnFiles(IsRemote(source), runtime)(files.size(), [&](size_t i) {
-    std::vector<GridSummary> grids = GridsOf(by_default, as_stored, files[i]);
+  ParallelOnFiles(IsRemote(source), runtime)(listing.files.size(), [&](size_t i) {
+    std::vector<GridSummary> grids = GridsOf(by_default, as_stored, listing.files[i], listing.MemberOf(i));
     const std::scoped_lock lock(mutex);
     for (GridSummary& grid : grids) ++file_counts[std::move(grid)];
   });

@@ -22,6 +22,44 @@ bool IsData(const FileScan& file, size_t slot) {
   return CellsOf(file, slot) == file.table->rows() && file.table->rows() > 1;
 }
 
+// What containers record of one column.
+class RecordedRanges {
+ public:
+  explicit RecordedRanges(const std::string& name) : name_(name) {}
+
+  ValueRange Of(const Collection& collection, size_t file) try {
+    const CollectionFile& entry = collection.files()[file];
+    const Table* table = entry.layout != nullptr ? &entry.layout->sample() : entry.table.get();
+    if (table == nullptr || table->is_ragged()) return {};
+    if (table != last_table_) {
+      column_ = entry.schema->Find(name_);
+      field_ = table->FieldOf(*column_);
+      last_table_ = table;
+    }
+    const Member& member = *collection.MemberOf(file);
+    if (column_->kind == ColumnKind::kGroupAttribute && entry.layout != nullptr) {
+      const Attribute attribute = member.container->RootAttribute(member.number, column_->attribute);
+      return RangeOfAttribute(&attribute);
+    }
+    if (field_.attribute != nullptr) return RangeOfAttribute(field_.attribute);
+    // _Unsigned changes the order.
+    if (column_->kind != ColumnKind::kVariable ||
+        field_.encoding.stored != table->dataset().variables[column_->owner].type)
+      return {};
+    const std::optional<StoredRange> range = member.container->RangeOf(member.number, column_->owner);
+    return range ? RangeOfStored(field_.encoding, *range) : ValueRange();
+  } catch (const Error&) {
+    last_table_ = nullptr;
+    return {};  // Statistics only save time.
+  }
+
+ private:
+  const std::string& name_;
+  const Table* last_table_ = nullptr;
+  const ColumnInfo* column_ = nullptr;
+  Field field_;
+};
+
 }  // namespace
 
 RangePruning::RangePruning(std::shared_ptr<const Collection> collection, const ScanRequest& request, RangeTest test,
@@ -63,6 +101,7 @@ std::vector<ValueRange> RangePruning::FileRanges(size_t slot, size_t first, size
   const Column& column = ColumnOf(slot);
   const std::vector<std::string_view>* records = records_.at(slot);
   std::vector<ValueRange> ranges(count);
+  RecordedRanges recorded(column.name);
   for (size_t file = first; file < first + count; ++file) {
     if (may_match_[file] == 0) continue;
     const FileSchema* schema = collection_->files()[file].schema;
@@ -73,6 +112,8 @@ std::vector<ValueRange> RangePruning::FileRanges(size_t slot, size_t first, size
       ranges[file - first] = ColumnRanges::DecodeWhole((*records)[file]);
     } else if (schema != nullptr && schema->Find(column.name) == nullptr) {
       ranges[file - first] = ValueRange::OnlyNulls();
+    } else if (schema != nullptr && collection_->MemberOf(file) != nullptr) {
+      ranges[file - first] = recorded.Of(*collection_, file);
     }
   }
   return ranges;

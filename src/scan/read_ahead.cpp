@@ -116,7 +116,9 @@ void ReadAhead::FetchFile(size_t number) const {
   constexpr uint64_t kLongestCoordinate = 1 << 20;
   const FileInfo& info = collection_->InfoOf(number);
   const CollectionFile& file = collection_->files()[number];
-  if (info.size <= RemoteFile::kSmallBytes && source_->FormatOf(info).name != "zarr") {
+  const bool is_member = collection_->MemberOf(number) != nullptr;
+  if (is_member && !file.table) return;
+  if (info.size <= RemoteFile::kSmallBytes && !is_member && source_->FormatOf(info).folders_in == nullptr) {
     source_->store->Open(info)->Prefetch(std::array{ByteRange{0, info.size}});
     return;
   }

@@ -26,7 +26,8 @@ Field FieldOf(FileScan& file, const CollectionFile& entry, const Column& column)
   if (column.origin != Origin::kFile)
     return {.name = column.name, .attribute = &file.path_values.emplace_back(PathValue(column, file.path))};
   const ColumnInfo* info = entry.schema->Find(column.name);
-  return info != nullptr ? file.table->FieldOf(*info) : Field{};
+  return info != nullptr ? WithErrorContext([&] { return file.path; }, [&] { return file.table->FieldOf(*info); })
+                         : Field{};
 }
 
 }  // namespace
@@ -36,7 +37,7 @@ Scan::Scan(std::shared_ptr<const Collection> collection, ScanRequest request, Ra
       request_(std::move(request)),
       runtime_(runtime),
       ranges_(collection_, request_, std::move(range_test), runtime),
-      cache_(std::min(kCacheBytes, runtime.memory_limit() / 4)),
+      cache_(std::min(kCacheBytes, runtime.memory_limit() / 4), runtime.memory_limit() / 2),
       cache_reservation_(runtime) {
   std::vector<size_t> columns;
   for (const ScanSlot& slot : request_.slots) {

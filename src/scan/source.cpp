@@ -8,19 +8,25 @@
 #include "formats/module.h"
 #include "formats/zarr/zarr.h"
 #include "scan/index/chunk_indexes.h"
+#include "scan/members.h"
 #include "scan/read_ahead.h"
 #include "storage/glob.h"
 
 namespace beacon {
 namespace {
 
-// The one format whose datasets are folders.
+// Its entry files mean nothing without their folders.
 bool IsZarr(const Format& format) { return format.name == "zarr"; }
 
 }  // namespace
 
 Listing Source::ListFiles(Runtime& runtime) const {
   Listing listing{.started_ns = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count()};
+  if (format != nullptr && format->is_repository) {
+    if (paths.size() != 1) throw Error("read_{} takes one folder", format->name);
+    listing.files.push_back({.path = PlainFolder(paths[0]), .is_folder = true});
+    return listing;
+  }
   DatasetFinder finder{.description = "array files", .check_cancelled = [&] { runtime.CheckCancelled(); }};
   const auto is_other = [&](const FileInfo& file) { return is_also_listed && is_also_listed(file.path); };
   finder.accepts_file = [&](const FileInfo& file) {
@@ -28,7 +34,8 @@ Listing Source::ListFiles(Runtime& runtime) const {
     if (found == nullptr) return is_other(file);
     return !IsZarr(*found) && (format == nullptr || found == format);
   };
-  if (format == nullptr || IsZarr(*format)) finder.folders = zarr::StoresIn(*store);
+  if (format == nullptr || format->folders_in != nullptr)
+    finder.folders = (format != nullptr ? format->folders_in : zarr::StoresIn)(*store);
   if (format != nullptr && IsZarr(*format)) {
     finder.description = "Zarr stores (folders with a zarr.json, .zgroup or .zarray)";
   } else if (format != nullptr) {
@@ -44,14 +51,21 @@ Listing Source::ListFiles(Runtime& runtime) const {
   return listing;
 }
 
+Listing Source::ListDatasets(Runtime& runtime) const {
+  Listing listing = ListFiles(runtime);
+  OpenContainers(*this, runtime, listing);
+  return listing;
+}
+
 const Format& Source::FormatOf(const FileInfo& file) const {
   const Format* found = format != nullptr ? format : FormatOfPath(file.path);
   return found != nullptr ? *found : Formats().front();
 }
 
-std::shared_ptr<const Table> Source::Open(const FileInfo& file) const {
+std::shared_ptr<const Table> Source::Open(const FileInfo& file, const Member* member) const {
   LoadChunkIndexes(*this, file);
   const auto open = [&] {
+    if (member != nullptr) return std::make_shared<const Table>(member->container->Open(member->number), options);
     Dataset dataset = uses_netcdf_c ? OpenWithModule("netcdf_c", *store, file) : FormatOf(file).open(*store, file);
     return std::make_shared<const Table>(std::move(dataset), options);
   };

@@ -263,6 +263,13 @@ void DropNestedDatasets(const FolderDatasets& datasets, std::vector<FileInfo>& f
 
 }  // namespace
 
+std::string PlainFolder(std::string location) {
+  if (location.starts_with("file:///")) location.erase(0, std::string_view("file://").size());
+  while (location.size() > 1 && location.ends_with('/')) location.pop_back();
+  if (location.empty()) throw Error("a location cannot be empty");
+  return location;
+}
+
 std::string FolderOf(std::string_view path) {
   const size_t slash = path.rfind('/');
   return std::string(path.substr(0, slash == std::string_view::npos ? 0 : std::max<size_t>(slash, 1)));

@@ -38,6 +38,9 @@ struct DatasetFinder {
 std::vector<FileInfo> ExpandPaths(const Store& store, const std::vector<std::string>& paths,
                                   const DatasetFinder& finder);
 
+// The location of a table or a repository, as a store takes it.
+std::string PlainFolder(std::string location);
+
 // The folder that `path` is in; "" is the root.
 std::string FolderOf(std::string_view path);
 

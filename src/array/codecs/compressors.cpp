@@ -74,6 +74,28 @@ size_t DecodeZstd(Bytes in, MutableBytes out) {
   return size;
 }
 
+Buffer DecodeZstdOfUnknownSize(Bytes in, uint64_t limit) {
+  auto* decoder = ThreadDecoder<ZSTD_createDCtx, ZSTD_freeDCtx>();
+  ZSTD_DCtx_reset(decoder, ZSTD_reset_session_only);
+  ZSTD_inBuffer input{in.data(), in.size(), 0};
+  Buffer out;
+  for (uint64_t room = std::min<uint64_t>((4 * in.size()) + 1024, limit);; room = std::min(2 * room, limit)) {
+    Buffer larger;
+    std::ranges::copy(out.bytes(), larger.Reset(room).begin());
+    ZSTD_outBuffer output{larger.data(), room, out.size()};
+    size_t wanted = 0;
+    do {
+      wanted = ZSTD_decompressStream(decoder, &output, &input);
+      if (ZSTD_isError(wanted) != 0) throw Error("it is damaged: it is not valid zstd data");
+    } while (input.pos < input.size && output.pos < room);
+    larger.Truncate(output.pos);
+    out.swap(larger);
+    if (wanted == 0 && input.pos == input.size) return out;
+    if (output.pos < room) throw Error("it is damaged: its zstd data end too early");
+    if (room == limit) throw Error("it unpacks to more than the limit of {} bytes", limit);
+  }
+}
+
 size_t DecodeBlosc(Bytes in, MutableBytes out) {
   size_t size = 0;
   if (blosc_cbuffer_validate(in.data(), in.size(), &size) != 0) Fail("blosc");

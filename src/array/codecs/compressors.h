@@ -16,6 +16,9 @@ size_t DecodeGzip(Bytes in, MutableBytes out);
 
 size_t DecodeZstd(Bytes in, MutableBytes out);
 
+// For frames that need not state their size. Throws past `limit` bytes.
+Buffer DecodeZstdOfUnknownSize(Bytes in, uint64_t limit);
+
 size_t DecodeBlosc(Bytes in, MutableBytes out);
 
 size_t DecodeBzip2(Bytes in, MutableBytes out);

@@ -16,6 +16,10 @@ struct StoredChunk {
 // Where the encoded chunks of one array are. Thread-safe.
 class ChunkSource {
  public:
+  // What a bucket should send with the answer that a file exists.
+  static constexpr uint64_t kFirstOfChunk = 8 << 20;
+  static constexpr uint64_t kFirstOfShard = 128 << 10;
+
   virtual ~ChunkSource() = default;
 
   // The chunk at `position` in the grid of chunks. Empty only if it was never written; any other failure throws.

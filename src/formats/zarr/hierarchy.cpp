@@ -186,6 +186,10 @@ bool IsArrayEntry(const Store& store, const FileInfo& entry) {
   return WithErrorContext([&] { return entry.path; }, [&] { return ReadNode(store, entry, "").is_array; });
 }
 
+Node ParseNode(std::string path, std::string_view text) {
+  return MakeNode(std::move(path), kNodeV3, Json::Parse(text));
+}
+
 std::vector<Node> ReadHierarchy(const Store& store, const FileInfo& entry) {
   std::vector<Node> nodes;
   if (BaseName(entry.path) == kConsolidatedV2) {

@@ -17,6 +17,9 @@ std::optional<FileInfo> FindEntryFile(const Store& store, const std::string& fol
 
 bool IsArrayEntry(const Store& store, const FileInfo& entry);
 
+// Of the text of a zarr.json.
+Node ParseNode(std::string path, std::string_view text);
+
 // The node of `entry` and all below it, sorted by path. Lists the folders of groups, unless the metadata is
 // consolidated, and never those of arrays.
 std::vector<Node> ReadHierarchy(const Store& store, const FileInfo& entry);

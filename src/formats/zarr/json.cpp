@@ -49,7 +49,7 @@ class Builder final : public nlohmann::json::json_sax_t {
  public:
   Builder(std::vector<Json> nulls, Json& root) : nulls_(std::move(nulls)), root_(root) {}
 
-  bool null() override { return Add(std::move(nulls_.at(next_null_++))); }
+  bool null() override { return Add(next_null_ < nulls_.size() ? std::move(nulls_[next_null_++]) : Json()); }
   bool boolean(bool value) override { return Add({value}); }
   bool number_integer(int64_t value) override { return Add({value}); }
   bool number_unsigned(uint64_t value) override {
@@ -149,6 +149,13 @@ Json Json::Parse(std::string_view text) {
   Json root;
   Builder builder(std::move(strict.nulls), root);
   nlohmann::json::sax_parse(strict.text, &builder);
+  return root;
+}
+
+Json Json::ParseMessagePack(std::string_view bytes) {
+  Json root;
+  Builder builder({}, root);
+  nlohmann::json::sax_parse(bytes, &builder, nlohmann::json::input_format_t::msgpack);
   return root;
 }
 

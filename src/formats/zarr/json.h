@@ -17,6 +17,7 @@ struct Json {
 
   // Also takes the NaN, Infinity and -Infinity that Python writes. Throws past 64 levels or 4 million values.
   static Json Parse(std::string_view text);
+  static Json ParseMessagePack(std::string_view bytes);
 
   // An integer is a uint64_t only if no int64_t holds it.
   std::variant<std::monostate, bool, int64_t, uint64_t, double, std::string, List, Members> value;

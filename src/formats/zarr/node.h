@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,7 @@ struct Node {
   Json v2_attributes;
 
   const Json& attributes() const { return version == 2 ? v2_attributes : metadata["attributes"]; }
+  bool is_sharded() const;
 };
 
 // A codec, a data type or the like: a name, or an object with a name and a configuration.
@@ -27,6 +29,11 @@ struct Extension {
     return {json.Is<std::string>() ? json.Text() : json.Required("name").Text(), json["configuration"]};
   }
 };
+
+inline bool Node::is_sharded() const {
+  return std::ranges::any_of(metadata.Required("codecs").Items(),
+                             [](const Json& codec) { return Extension::Of(codec).name == "sharding_indexed"; });
+}
 
 // Whether a reader may ignore an extension or a field that it does not know.
 inline bool IsOptional(const Json& extension) {

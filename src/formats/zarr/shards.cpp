@@ -3,27 +3,11 @@
 #include <algorithm>
 #include <limits>
 
-#include "array/codecs/pipeline.h"
 #include "common/checked.h"
+#include "storage/memory_file.h"
 
 namespace beacon::zarr {
 namespace {
-
-// A shard once the codecs around it are undone.
-class MemoryFile final : public File {
- public:
-  MemoryFile(const std::string& path, Buffer bytes)
-      : File({.path = path, .size = bytes.size()}), bytes_(std::move(bytes)) {}
-
-  void Read(uint64_t offset, MutableBytes out) const override {
-    CheckRange({offset, out.size()});
-    CopyBytes(bytes_.bytes().subspan(offset, out.size()), out);
-  }
-  void Release() const override {}
-
- private:
-  Buffer bytes_;
-};
 
 // What an open shard counts for in the cache. A huge one counts for less, or it would be opened for each chunk.
 size_t CacheWeight(const ShardLayout& layout, size_t record_size) {

@@ -22,9 +22,7 @@ class ChunkFiles final : public ChunkSource {
       }
       if (encoding.name == "default") prefix_ = "c";
       separator_ = encoding.configuration["separator"].TextOr(prefix_.empty() ? "." : "/");
-      for (const Json& codec : array.metadata.Required("codecs").Items()) {
-        if (Extension::Of(codec).name == "sharding_indexed") first_read_ = kFirstOfShard;
-      }
+      if (array.is_sharded()) first_read_ = kFirstOfShard;
     }
     if (separator_ != "." && separator_ != "/")
       throw Error("'{}' cannot separate the parts of a chunk key", separator_);
@@ -43,10 +41,6 @@ class ChunkFiles final : public ChunkSource {
   }
 
  private:
-  // What a bucket sends with the answer that the file exists.
-  static constexpr uint64_t kFirstOfChunk = 8 << 20;
-  static constexpr uint64_t kFirstOfShard = 128 << 10;
-
   // Consolidated metadata outlives an array that was deleted or not copied, which must not read as all fill.
   void CheckFolderExists() const {
     if (has_folder_) return;

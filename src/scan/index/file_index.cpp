@@ -111,7 +111,9 @@ struct Contents {
 FileIndex::FileIndex(const Source& source, const Listing& listing, SchemaPool& schemas, Runtime& runtime,
                      bool is_afresh)
     : source_(source), listing_(listing), schemas_(schemas), is_afresh_(is_afresh), files_(listing.files.size()) {
-  if (source.index.folder.empty() || source.uses_netcdf_c || files_.size() >= kNowhere) return;
+  if (source.index.folder.empty() || source.uses_netcdf_c || source.format->open == nullptr ||
+      files_.size() >= kNowhere)
+    return;
   static const std::string build = BuildIdentity();
   key_ = std::format("{}\n{}\n{}", build, source.format->name, source.options.ToString());
   std::unordered_map<std::string_view, uint32_t> shard_of_folder;

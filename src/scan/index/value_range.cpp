@@ -161,6 +161,33 @@ void ValueRange::Widen(const ValueRange& other) {
   type = other.type;
 }
 
+ValueRange RangeOfStored(const Encoding& encoding, const StoredRange& stored) {
+  // Without decoding, the markers are values, and outside the bounds.
+  if (stored.has_markers && encoding.missing.empty() && !encoding.nan_is_missing) return {};
+  ValueRange range{.is_known = true,
+                   .has_nulls = stored.has_markers || encoding.valid_min || encoding.valid_max,
+                   .type = encoding.type};
+  if (!stored.has_values) return range;
+  if (encoding.type == ValueType::kText) {
+    range.Widen(RangeOfText(stored.min_text));
+    range.Widen(RangeOfText(stored.max_text));
+    for (const std::string& text : encoding.missing)
+      range.has_nulls |= text >= stored.min_text && text <= stored.max_text;
+    return range;
+  }
+  VisitNumber(encoding.stored, [&]<typename T>(T missing) {
+    range.is_known = Fits<T>(stored.min) && Fits<T>(stored.max) && stored.min <= stored.max;
+    if (!range.is_known) return;
+    range.Widen(RangeOfNumber(encoding, static_cast<T>(stored.min)));
+    range.Widen(RangeOfNumber(encoding, static_cast<T>(stored.max)));
+    for (const std::string& element : encoding.missing) {
+      std::memcpy(&missing, element.data(), sizeof(missing));
+      range.has_nulls |= missing >= stored.min && missing <= stored.max;
+    }
+  });
+  return range;
+}
+
 ValueRange RangeOfElements(const Encoding& encoding, const uint8_t* stored, uint64_t count) {
   if (encoding.type == ValueType::kText) return RangeOfTexts(encoding, stored, count);
   try {

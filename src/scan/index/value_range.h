@@ -8,6 +8,7 @@
 
 #include "array/read_context.h"
 #include "cf/table.h"
+#include "formats/container.h"
 #include "scan/index/record.h"
 
 namespace beacon {
@@ -36,6 +37,8 @@ struct ValueRange {
 
 // Of decoded values, from `count` stored elements.
 ValueRange RangeOfElements(const Encoding& encoding, const uint8_t* stored, uint64_t count);
+// From what a file records of its stored elements.
+ValueRange RangeOfStored(const Encoding& encoding, const StoredRange& stored);
 ValueRange RangeOfAttribute(const Attribute* attribute);
 
 // The ranges of one column of one file.

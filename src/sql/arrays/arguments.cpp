@@ -34,9 +34,30 @@ std::map<std::string, ValueType> PartitionTypes(duckdb::ClientContext& context,
   return types;
 }
 
-TableOptions TableOptionsOf(const duckdb::TableFunctionBindInput& input) {
+const Value* Positional(const duckdb::TableFunctionBindInput& input, size_t place) {
+  return input.inputs.size() > place && !input.inputs[place].IsNull() ? &input.inputs[place] : nullptr;
+}
+
+// A repository takes a branch and a snapshot before them.
+size_t PlaceOfDimensions(const Format& format) { return format.is_repository ? 3 : 1; }
+
+Revision RevisionOf(const duckdb::TableFunctionBindInput& input) {
+  const auto text = [&](const char* name, const Value* positional) -> std::optional<std::string> {
+    const Value* named = Option(input, name);
+    if (named != nullptr && positional != nullptr) throw Error("the {} is given twice", name);
+    const Value* value = named != nullptr ? named : positional;
+    if (value != nullptr && value->type() != LogicalType::VARCHAR) throw Error("the {} must be a string", name);
+    return value != nullptr ? std::optional(value->ToString()) : std::nullopt;
+  };
+  Revision revision{text("branch", Positional(input, 1)), text("tag", nullptr), text("snapshot", Positional(input, 2))};
+  if (const Value* allowed = Option(input, "virtual_chunks"))
+    revision.allowed_locations = Strings(*allowed, "virtual_chunks");
+  return revision;
+}
+
+TableOptions TableOptionsOf(const Format& format, const duckdb::TableFunctionBindInput& input) {
   TableOptions options;
-  const Value* positional = input.inputs.size() > 1 && !input.inputs[1].IsNull() ? &input.inputs[1] : nullptr;
+  const Value* positional = Positional(input, PlaceOfDimensions(format));
   for (const Value* dimensions : {positional, Option(input, "dimensions"), Option(input, "read_dimensions")}) {
     if (dimensions == nullptr) continue;
     if (options.dimensions) throw Error("the dimensions are given twice");
@@ -72,8 +93,11 @@ duckdb::TableFunctionSet WithReaderArguments(duckdb::TableFunction function, con
                                {"units", LogicalType::ANY},          {"hive_types", LogicalType::ANY},
                                {"valid_range", LogicalType::BOOLEAN}};
   if (!format.own_reader_variable.empty()) function.named_parameters["use_rust_reader"] = LogicalType::BOOLEAN;
+  for (const char* name : {"branch", "tag", "snapshot", "virtual_chunks"}) {
+    if (format.is_repository) function.named_parameters[name] = LogicalType::ANY;
+  }
   duckdb::TableFunctionSet set(function.name);
-  for (size_t count = 1; count <= 2; ++count) {
+  for (size_t count = 1; count <= PlaceOfDimensions(format) + 1; ++count) {
     function.arguments.assign(count, LogicalType::ANY);
     set.AddFunction(function);
   }
@@ -112,7 +136,8 @@ BoundCollection BindCollection(duckdb::ClientContext& context, const duckdb::Tab
   if (!collections.contains(key)) {
     Source source = SourceOfPaths(context, input.inputs[0]);
     source.format = &format;
-    source.options = TableOptionsOf(input);
+    source.options = TableOptionsOf(format, input);
+    if (format.is_repository) source.revision = RevisionOf(input);
     source.uses_netcdf_c = UsesNetcdfC(format, input);
     source.partition_types = PartitionTypes(context, input);
     source.skips_unreadable = SkipsUnreadable(input);

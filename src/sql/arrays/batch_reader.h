@@ -40,8 +40,9 @@ class BatchReader final : private PredicateEvaluator {
   // Adds what this thread has read to the scan's counts. False if that is nothing.
   bool ReportCounts() {
     const ReadCounts counts = std::exchange(reading_.counts, {});
-    if (counts.bytes != 0) scan_.AddCounts(counts);
-    return counts.bytes != 0;
+    const bool has_read = counts.bytes != 0 || counts.chunks != 0;
+    if (has_read) scan_.AddCounts(counts);
+    return has_read;
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <format>
 
 #include "common/text.h"
+#include "formats/icechunk/repository.h"
 #include "scan/analysis.h"
 #include "scan/grid_list.h"
 #include "sql/arrays/arguments.h"
@@ -74,7 +75,31 @@ unique_ptr<duckdb::FunctionData> BindIndex(ClientContext& context, duckdb::Table
   return listing;
 }
 
+unique_ptr<duckdb::FunctionData> BindHistory(ClientContext& context, duckdb::TableFunctionBindInput& input,
+                                             duckdb::vector<LogicalType>& types, duckdb::vector<std::string>& names) {
+  const LogicalType texts = LogicalType::LIST(LogicalType::VARCHAR);
+  names = {"snapshot", "parent", "timestamp", "message", "branches", "tags"};
+  types = {LogicalType::VARCHAR, LogicalType::VARCHAR, LogicalType::TIMESTAMP_TZ, LogicalType::VARCHAR, texts, texts};
+  auto listing = duckdb::make_uniq<KnownRows>();
+  WithDuckDbErrors([&] {
+    const Source source = SourceOfPaths(context, input.inputs[0]);
+    const std::string folder = PlainFolder(source.paths.at(0));
+    for (const icechunk::Commit& commit :
+         WithErrorContext([&]() -> const std::string& { return folder; },
+                          [&] { return icechunk::Repository(*source.store, folder).History(); })) {
+      listing->rows.push_back({commit.id, commit.parent.empty() ? Value() : Value(commit.parent),
+                               Value::TIMESTAMPTZ(duckdb::timestamp_tz_t(commit.time_us)), commit.message,
+                               TextList(commit.branches), TextList(commit.tags)});
+    }
+  });
+  return listing;
+}
+
 }  // namespace
+
+duckdb::TableFunction IcechunkHistoryFunction() {
+  return KnownRows::Function("icechunk_history", {LogicalType::VARCHAR}, BindHistory);
+}
 
 duckdb::TableFunctionSet SchemaFunction(const Format& format) {
   return WithReaderArguments(KnownRows::Function(std::format("read_{}_schema", format.name), {}, BindSchema), format);

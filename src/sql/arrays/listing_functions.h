@@ -13,4 +13,7 @@ duckdb::TableFunction ListGridsFunction();
 
 duckdb::TableFunctionSet FileIndexFunction();
 
+// The snapshots of a repository, with their branches and tags.
+duckdb::TableFunction IcechunkHistoryFunction();
+
 }  // namespace beacon

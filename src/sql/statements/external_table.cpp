@@ -69,7 +69,7 @@ void ReadClauses(TokenCursor& cursor, ExternalTable& table) {
 
 // OPTIONS has only text, so a list is 'a,b' and a mapping is 'a=x,b=y'.
 Value OptionValue(const std::string& name, const std::string& text, const LogicalType& type) {
-  if (name == "dimensions" || name == "read_dimensions") {
+  if (name == "dimensions" || name == "read_dimensions" || name == "virtual_chunks") {
     duckdb::vector<Value> items;
     for (const std::string_view item : Split(text, ",")) items.emplace_back(std::string(Trim(item)));
     return Value::LIST(LogicalType::VARCHAR, std::move(items));
