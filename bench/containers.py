@@ -89,6 +89,7 @@ def time_collections(name: str, is_ranged: bool, repeat: int) -> None:
 
 
 def main(repeat: int) -> None:
+    icechunk.set_logs_filter("error")
     if not (FOLDER / "finished").exists():
         shutil.rmtree(FOLDER, ignore_errors=True)
         write_icechunk()

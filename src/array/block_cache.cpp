@@ -42,7 +42,13 @@ std::shared_ptr<BlockCache::Slot> BlockCache::FindOrAdd(const std::shared_ptr<co
 
 void BlockCache::CountPack(const Key& key, size_t bytes) {
   const std::scoped_lock lock(mutex_);
-  if (dropped_packs_.erase(key) > 0) capacity_ = std::min(capacity_ + bytes, most_bytes_);
+  if (dropped_packs_.erase(key) > 0) {
+    capacity_ = std::min(capacity_ + bytes, most_bytes_);
+    ++packs_behind_;
+  }
+  // Packs are mostly read in order, and one that goes early leaves its memory to the next.
+  const auto old = positions_.find({key.array, {.origin = {key.box.origin[0] - packs_behind_}}});
+  if (old != positions_.end()) Remove(old->second);
   const auto found = positions_.find(key);
   if (found == positions_.end()) return;
   found->second->bytes += bytes;

@@ -56,6 +56,7 @@ class BlockCache {
 
   size_t capacity_;
   size_t most_bytes_;
+  uint64_t packs_behind_ = 3;
   std::atomic<size_t> size_ = 0;
   std::mutex mutex_;
   std::list<Entry> entries_;  // Oldest first.

@@ -48,11 +48,32 @@ Scan::Scan(std::shared_ptr<const Collection> collection, ScanRequest request, Ra
     read_ahead_ = std::make_shared<ReadAhead>(collection_, request_, runtime.memory_limit());
 }
 
-std::optional<Tile> Scan::Next(PredicateEvaluator& evaluator) {
-  return read_ahead_ ? read_ahead_->Next([&] { return Cut(evaluator); }) : Cut(evaluator);
+std::optional<Tile> Scan::Next(PredicateEvaluator& evaluator, Run& run) {
+  if (read_ahead_) return read_ahead_->Next([&] { return Cut(evaluator, nullptr); });
+  while (true) {
+    if (std::optional<Tile> tile = TakeTile(run.current, run.number)) return tile;
+    run.current = {};
+    if (run.next < run.end) {
+      Prepare(run.next++, evaluator, run.current);
+    } else if (std::optional<Tile> tile = Cut(evaluator, &run); tile || run.next == run.end) {
+      return tile;
+    }
+  }
 }
 
-std::optional<Tile> Scan::Cut(PredicateEvaluator& evaluator) {
+size_t Scan::EndOfRun(size_t first) const {
+  constexpr size_t kMostFiles = 64;
+  constexpr uint64_t kMostRows = 64 << 10;
+  const std::vector<CollectionFile>& files = collection_->files();
+  size_t end = first;
+  for (uint64_t rows = 0; end < std::min(first + kMostFiles, files.size()) && files[end].layout != nullptr &&
+                          files[end].rows <= kMostRows - rows;
+       ++end)
+    rows += files[end].rows;
+  return end;
+}
+
+std::optional<Tile> Scan::Cut(PredicateEvaluator& evaluator, Run* run) {
   const size_t file_count = collection_->files().size();
   std::unique_lock lock(mutex_);
   cache_reservation_.GrowTo(cache_.size_bytes());
@@ -60,13 +81,19 @@ std::optional<Tile> Scan::Cut(PredicateEvaluator& evaluator) {
     runtime_.CheckCancelled();
     if (!pending_.empty() && pending_.front().is_ready) {
       if (pending_.front().failure) std::rethrow_exception(pending_.front().failure);
-      if (std::optional<Tile> tile = TakeTile(pending_.front())) return tile;
+      if (std::optional<Tile> tile = TakeTile(pending_.front(), next_tile_++)) return tile;
       pending_.pop_front();
     } else if (next_file_ < file_count && !ranges_.MayMatch(next_file_)) {
       double rows = 0;
       while (next_file_ < file_count && !ranges_.MayMatch(next_file_))
         rows += static_cast<double>(collection_->files()[next_file_++].rows);
       rows_done_ += rows;
+    } else if (const size_t end = run != nullptr ? EndOfRun(next_file_) : 0; end > next_file_) {
+      if (pending_.empty()) {
+        *run = {std::exchange(next_file_, end), end, next_tile_++};
+        return std::nullopt;
+      }
+      file_is_ready_.wait(lock);
     } else if (next_file_ < file_count && pending_.size() < kFilesAheadPerThread * runtime_.threads()) {
       const size_t number = next_file_++;
       Pending& pending = pending_.emplace_back();
@@ -86,7 +113,7 @@ std::optional<Tile> Scan::Cut(PredicateEvaluator& evaluator) {
   return std::nullopt;
 }
 
-std::optional<Tile> Scan::TakeTile(Pending& pending) {
+std::optional<Tile> Scan::TakeTile(Pending& pending, uint64_t number) {
   for (; pending.pass < pending.tilers.size(); ++pending.pass) {
     std::optional<Selection> selection = pending.tilers[pending.pass].Next();
     const auto is_dead = [&](const LiveChunks& chunks) { return !chunks.Touches(*selection); };
@@ -95,12 +122,12 @@ std::optional<Tile> Scan::TakeTile(Pending& pending) {
     if (!selection) continue;
     if (!std::exchange(pending.has_started, true)) ++files_read_;
     Tile tile(pending.file, std::move(*selection));
-    tile.number = next_tile_++;
+    tile.number = number;
     tile.pass = &pending.file->passes[pending.pass];
     rows_done_ += static_cast<double>(tile.rows) * pending.rows_per_selected;
     return tile;
   }
-  if (!pending.has_started) rows_done_ += pending.rows;
+  if (!pending.has_started && pending.rows > 0) rows_done_ += pending.rows;
   return std::nullopt;
 }
 

@@ -33,25 +33,6 @@ struct ScanCounts {
 // Hands out the tiles of a collection to any number of threads, always in the same order. Threads open and prune
 // files as they need them, several at once; so one huge file and many tiny ones both keep every thread busy.
 class Scan {
- public:
-  // Throws if a column cannot be read. `runtime` must outlive the scan.
-  Scan(std::shared_ptr<const Collection> collection, ScanRequest request, RangeTest range_test, Runtime& runtime);
-
-  // Empty at the end. Tile numbers rise from call to call.
-  std::optional<Tile> Next(PredicateEvaluator& evaluator);
-
-  // One file, pruned. Null if no row can pass.
-  std::shared_ptr<FileScan> OpenFile(size_t number, PredicateEvaluator& evaluator);
-
-  void AddCounts(ReadCounts counts);
-
-  ScanCounts counts() const;
-  double progress() const { return rows_done_ / std::max(collection_->rows(), 1.0); }
-  BlockCache& cache() { return cache_; }
-  const Collection& collection() const { return *collection_; }
-  const ScanRequest& request() const { return request_; }
-
- private:
   // A file that a thread has started on.
   struct Pending {
     bool is_ready = false;
@@ -65,10 +46,40 @@ class Scan {
     bool has_started = false;
   };
 
-  std::optional<Tile> Cut(PredicateEvaluator& evaluator);
+ public:
+  // Small members of a container that one thread has taken, since passing each between threads would cost more than
+  // reading it. Their tiles share one number.
+  struct Run {
+    size_t next = 0;
+    size_t end = 0;
+    uint64_t number = 0;
+    Pending current;
+  };
+
+  // Throws if a column cannot be read. `runtime` must outlive the scan.
+  Scan(std::shared_ptr<const Collection> collection, ScanRequest request, RangeTest range_test, Runtime& runtime);
+
+  // Empty at the end. Tile numbers never fall from call to call. Each thread has its own `run`.
+  std::optional<Tile> Next(PredicateEvaluator& evaluator, Run& run);
+
+  // One file, pruned. Null if no row can pass.
+  std::shared_ptr<FileScan> OpenFile(size_t number, PredicateEvaluator& evaluator);
+
+  void AddCounts(ReadCounts counts);
+
+  ScanCounts counts() const;
+  double progress() const { return rows_done_ / std::max(collection_->rows(), 1.0); }
+  BlockCache& cache() { return cache_; }
+  const Collection& collection() const { return *collection_; }
+  const ScanRequest& request() const { return request_; }
+
+ private:
+  // With a `run`, it may fill that and give no tile.
+  std::optional<Tile> Cut(PredicateEvaluator& evaluator, Run* run);
+  size_t EndOfRun(size_t first) const;
   void Prepare(size_t number, PredicateEvaluator& evaluator, Pending& pending);
   void PlanTiles(const std::shared_ptr<FileScan>& file, Pending& pending) const;
-  std::optional<Tile> TakeTile(Pending& pending);
+  std::optional<Tile> TakeTile(Pending& pending, uint64_t number);
 
   std::shared_ptr<const Collection> collection_;
   ScanRequest request_;

@@ -18,7 +18,7 @@ BatchReader::BatchReader(duckdb::ClientContext& client, const ScanPlan& plan, Sc
 bool BatchReader::NextTile() {
   if (rows_.tile().pass != nullptr) RecordChunkRanges();
   rows_.StartTile({});
-  std::optional<Tile> next = scan_.Next(*this);
+  std::optional<Tile> next = scan_.Next(*this, run_);
   axes_.StartTile({});
   if (!next) return false;
   rows_.StartTile(std::move(*next));

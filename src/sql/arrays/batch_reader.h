@@ -61,6 +61,7 @@ class BatchReader final : private PredicateEvaluator {
 
   const ScanPlan& plan_;
   Scan& scan_;
+  Scan::Run run_;
   Runtime& runtime_;
   Reservation reservation_;
   ReadContext reading_;

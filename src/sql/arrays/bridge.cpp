@@ -62,10 +62,11 @@ duckdb::LogicalType ToLogicalType(ColumnType type) {
 }
 
 ElementType ElementTypeOf(const duckdb::LogicalType& type) {
-  for (uint8_t i = 0; i <= static_cast<uint8_t>(ElementType::kBool); ++i) {
-    if (ToLogicalType({static_cast<ValueType>(i)}).InternalType() == type.InternalType())
-      return static_cast<ElementType>(i);
-  }
+  using enum duckdb::PhysicalType;
+  // In the order of ElementType.
+  static constexpr std::array kTypes{INT8, UINT8, INT16, UINT16, INT32, UINT32, INT64, UINT64, FLOAT, DOUBLE, BOOL};
+  const auto* found = std::ranges::find(kTypes, type.InternalType());
+  if (found != kTypes.end()) return static_cast<ElementType>(found - kTypes.begin());
   throw Error("{} is not a plain number", type.ToString());
 }
 

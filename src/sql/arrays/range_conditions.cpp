@@ -50,7 +50,7 @@ bool SetBound(const ValueRange& range, bool is_max, size_t row, duckdb::Vector& 
   duckdb::FlatVector::SetNull(bounds, row, true);
   if (!range.is_known || !range.has_values) return range.is_known;
   const bool is_number = range.type <= ValueType::kBool;
-  if (is_number ? !(type.IsNumeric() || type == LogicalType::BOOLEAN) || type == LogicalType::HUGEINT
+  if (is_number ? !(type.IsNumeric() || type.id() == LogicalTypeId::BOOLEAN) || type.id() == LogicalTypeId::HUGEINT
                 : type != ToLogicalType({range.type})) {
     return false;
   }
