@@ -161,6 +161,9 @@ def test_a_range_query_opens_only_the_datasets_that_match(query):
             dataset.write_array("v", [0], np.array([2 * n, 2 * n + 1]))
     sql = "SELECT sum(v) FROM read_atlas('c/atlas.json') WHERE v BETWEEN 5000 AND 5019"
     assert query.value(sql) == sum(range(5000, 5020))
+    # Each thread takes several at once, and must finish them.
+    assert query.each([sql.replace("5019", "5399")] * 20) == [[(sum(range(5000, 5400)),)]] * 20
+    assert query.column("FROM read_atlas('c')") == list(range(20_000))
     assert files_read(query, sql) == (10, 9990)
     assert "Chunks read: 10 " in " ".join(query.succeed(f"EXPLAIN ANALYZE {sql}").stdout.replace("│", " ").split())
 

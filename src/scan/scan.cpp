@@ -51,13 +51,17 @@ Scan::Scan(std::shared_ptr<const Collection> collection, ScanRequest request, Ra
 std::optional<Tile> Scan::Next(PredicateEvaluator& evaluator, Run& run) {
   if (read_ahead_) return read_ahead_->Next([&] { return Cut(evaluator, nullptr); });
   while (true) {
+    if (std::optional<Tile> tile = NextOfRun(evaluator, run)) return tile;
+    if (std::optional<Tile> tile = Cut(evaluator, &run); tile || run.next == run.end) return tile;
+  }
+}
+
+std::optional<Tile> Scan::NextOfRun(PredicateEvaluator& evaluator, Run& run) {
+  while (true) {
     if (std::optional<Tile> tile = TakeTile(run.current, run.number)) return tile;
     run.current = {};
-    if (run.next < run.end) {
-      Prepare(run.next++, evaluator, run.current);
-    } else if (std::optional<Tile> tile = Cut(evaluator, &run); tile || run.next == run.end) {
-      return tile;
-    }
+    if (run.next == run.end) return std::nullopt;
+    Prepare(run.next++, evaluator, run.current);
   }
 }
 

@@ -61,6 +61,8 @@ class Scan {
 
   // Empty at the end. Tile numbers never fall from call to call. Each thread has its own `run`.
   std::optional<Tile> Next(PredicateEvaluator& evaluator, Run& run);
+  // Empty once the run is used up.
+  std::optional<Tile> NextOfRun(PredicateEvaluator& evaluator, Run& run);
 
   // One file, pruned. Null if no row can pass.
   std::shared_ptr<FileScan> OpenFile(size_t number, PredicateEvaluator& evaluator);

@@ -15,10 +15,10 @@ BatchReader::BatchReader(duckdb::ClientContext& client, const ScanPlan& plan, Sc
       terms_{client, rows_, axes_},
       tests_(plan.request().predicates.size()) {}
 
-bool BatchReader::NextTile() {
+bool BatchReader::NextTile(bool only_own) {
   if (rows_.tile().pass != nullptr) RecordChunkRanges();
   rows_.StartTile({});
-  std::optional<Tile> next = scan_.Next(*this, run_);
+  std::optional<Tile> next = only_own ? scan_.NextOfRun(*this, run_) : scan_.Next(*this, run_);
   axes_.StartTile({});
   if (!next) return false;
   rows_.StartTile(std::move(*next));

@@ -22,8 +22,8 @@ class BatchReader final : private PredicateEvaluator {
   BatchReader& operator=(const BatchReader&) = delete;
   ~BatchReader() override = default;
 
-  // False at the end of the scan.
-  bool NextTile();
+  // False at the end of the scan or, with `only_own`, of the tiles that no other thread can take.
+  bool NextTile(bool only_own = false);
 
   // Moves to the tile's next batch in which a row passes. False at the end of the tile.
   bool NextBatch();

@@ -94,10 +94,13 @@ bool ReductionThread::AddNextTile() {
 bool ReductionThread::AddTile() {
   if (!reader.NextTile()) return false;
   const TileColumns& rows = reader.rows();
-  segmenter_.StartTile(rows.tile());
-  while (reader.NextBatch()) {
-    for (const size_t argument : rows.tile().pass->parts) AddBatch(argument);
-  }
+  // Others finish once no thread is busy, so none may keep tiles for later.
+  do {
+    segmenter_.StartTile(rows.tile());
+    while (reader.NextBatch()) {
+      for (const size_t argument : rows.tile().pass->parts) AddBatch(argument);
+    }
+  } while (reader.NextTile(true));
   return true;
 }
 
