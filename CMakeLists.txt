@@ -1,4 +1,8 @@
 cmake_minimum_required(VERSION 3.29)
+if(SKBUILD)
+  include(cmake/pip_environment.cmake)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -ftree-vectorize -fvect-cost-model=dynamic -DNDEBUG" CACHE STRING "")
 project(beacon VERSION 0.1.0 LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -68,6 +72,7 @@ function(beacon_module name)
   set_target_properties(beacon_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_link_libraries(beacon_${name} PRIVATE ${ARGN})
   target_link_options(beacon_${name} PRIVATE LINKER:--no-undefined LINKER:--as-needed)
+  set_property(GLOBAL APPEND PROPERTY beacon_modules beacon_${name})
 endfunction()
 
 enable_testing()
@@ -77,7 +82,13 @@ beacon_layer(storage beacon_auth)
 beacon_layer(array beacon_storage ext::deflate ext::zstd ext::lz4 ext::blosc ext::bz2 ext::sz ext::hwy)
 beacon_layer(formats beacon_array)
 beacon_layer(cf beacon_array ext::udunits2)
-beacon_layer(scan beacon_cf beacon_formats)
+file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS src/*.cpp src/*.h)
+add_custom_command(OUTPUT build_identity.cpp DEPENDS ${all_sources} environment.yml
+  COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR} -DOUTPUT=build_identity.cpp
+  -P ${PROJECT_SOURCE_DIR}/cmake/build_identity.cmake)
+add_library(beacon_identity STATIC build_identity.cpp)
+target_include_directories(beacon_identity PRIVATE src)
+beacon_layer(scan beacon_cf beacon_formats beacon_identity)
 # Nothing reads errno or the floating-point flags after arithmetic, and keeping them stops loops from being vectorised.
 target_compile_options(beacon_scan PRIVATE -fno-math-errno -fno-trapping-math -fopenmp-simd)
 beacon_layer(tables beacon_cf)
@@ -98,12 +109,14 @@ target_precompile_headers(beacon_lake REUSE_FROM beacon_sql)
 foreach(folder yyjson/include snappy fastpforlib)
   target_include_directories(beacon_lake SYSTEM BEFORE PRIVATE ${DUCKDB_SOURCE_DIR}/third_party/${folder})
 endforeach()
+beacon_layer(splits beacon_remote beacon_lake)
+target_precompile_headers(beacon_splits REUSE_FROM beacon_sql)
 if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "ccache$")
   # Without these, ccache never caches a file that uses a precompiled header.
-  set_property(TARGET beacon_sql beacon_remote beacon_lake APPEND PROPERTY CXX_COMPILER_LAUNCHER sloppiness=pch_defines,time_macros)
-  set_property(TARGET beacon_sql beacon_remote beacon_lake APPEND PROPERTY COMPILE_OPTIONS -fpch-preprocess)
+  set_property(TARGET beacon_sql beacon_remote beacon_lake beacon_splits APPEND PROPERTY CXX_COMPILER_LAUNCHER sloppiness=pch_defines,time_macros)
+  set_property(TARGET beacon_sql beacon_remote beacon_lake beacon_splits APPEND PROPERTY COMPILE_OPTIONS -fpch-preprocess)
 endif()
-beacon_layer(engine beacon_remote beacon_lake)
+beacon_layer(engine beacon_splits)
 target_compile_definitions(beacon_engine PRIVATE BEACON_VERSION="${PROJECT_VERSION}")
 
 find_package(CLI11 CONFIG REQUIRED)
@@ -122,6 +135,31 @@ target_link_libraries(beacon-server PRIVATE beacon_engine CLI11::CLI11 ext::arro
   ext::arrow_flight_sql ext::grpc++ ext::grpc ext::gpr ext::absl_synchronization ext::ssl ext::crypto ext::zip)
 # Mostly headers of libraries, and none of it in the way of the rows: this halves the time to compile it.
 target_compile_options(beacon-server PRIVATE -O1)
+
+# The engine for other programs. Ours hold it themselves, which starts them sooner.
+add_library(beacon_shared SHARED $<TARGET_OBJECTS:beacon_engine>)
+set_target_properties(beacon_shared PROPERTIES OUTPUT_NAME beacon)
+target_include_directories(beacon_shared INTERFACE src)
+target_link_libraries(beacon_shared PRIVATE beacon_splits)
+target_link_options(beacon_shared PRIVATE LINKER:--no-undefined)
+
+find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module Development.SABIModule)
+cmake_path(GET duckdb_LIBRARY PARENT_PATH libraries)
+file(GLOB nanobind_ROOT ${libraries}/python3.*/site-packages/nanobind)
+find_package(nanobind CONFIG REQUIRED)
+nanobind_add_module(_engine STABLE_ABI NB_DOMAIN beacon NB_SUPPRESS_WARNINGS python/engine.cpp)
+target_link_libraries(_engine PRIVATE beacon_shared)
+target_include_directories(_engine SYSTEM PRIVATE $<TARGET_PROPERTY:ext::duckdb,INTERFACE_INCLUDE_DIRECTORIES>)
+# With python/ of the build on its path, Python finds the whole package.
+set_target_properties(_engine PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/beacon)
+file(GLOB python_sources CONFIGURE_DEPENDS python/beacon/*.py python/beacon/*.pyi python/beacon/py.typed)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/python/beacon)
+foreach(source ${python_sources})
+  cmake_path(GET source FILENAME name)
+  file(CREATE_LINK ${source} ${PROJECT_BINARY_DIR}/python/beacon/${name} SYMBOLIC)
+endforeach()
+
+include(cmake/install.cmake)
 
 add_executable(arrow_time EXCLUDE_FROM_ALL bench/arrow_time.cpp)
 target_link_libraries(arrow_time PRIVATE beacon_engine)

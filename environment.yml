@@ -17,10 +17,10 @@ dependencies:
   - libtiff=4.7.2
   - geotiff=1.7.4
   - proj=9.8.1
+  - geos=3.14.1
   - udunits2=2.2.28
   - libarrow=23.0.1
   - libarrow-flight-sql=23.0.1
-  - cpp-httplib=0.43.2
   - libsodium=1.0.22
   - libzip=1.11
   - croaring=4.7.0
@@ -30,13 +30,17 @@ dependencies:
   - pugixml=1.15
   - aws-crt-cpp=0.37.4
   - azure-identity-cpp=1.13.3
+  - python=3.12
+  - pyarrow-core=23.0.1
+  # The rest is needed only to build. The conda package depends on all that is above this line.
+  - cpp-httplib=0.43.2
   - nlohmann_json=3.12.0
   - cli11=2.7.2
+  - nanobind=2.12.0
   - gtest=1.18.0
   - gxx_linux-64=14
   - cmake=4.4
   - ninja=1.13
   - ccache=4.14
   - mold=2.40
-  - python=3.12
   - pip=26.2

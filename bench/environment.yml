@@ -7,6 +7,9 @@ dependencies:
   - numpy=2.5.4
   - xarray=2026.9.0
   - dask-core=2026.8.0
+  - distributed=2026.8.0
+  - shapely=2.1
+  - scipy=1
   - netcdf4=1.7.4
   - h5py=3.16.0
   - zarr=3.4.1

@@ -17,6 +17,9 @@ dependencies:
   - zarr=3.4.1
   - rasterio=1.5.2
   - geopandas=1.2.0
+  - distributed=2026.8.0
+  - polars=1.44.2
+  - ipykernel=7
   - pexpect=4.9
   - minio-server=2025.01.20.14.49.07
   - boto3=1.43
@@ -37,6 +40,8 @@ dependencies:
       - beacon-datalake-cli==0.2.0
       - beacondb==2.0.2
       - deltalake==1.8.0
+      - duckdb==1.5.1
+      - gsw==3.6.*
       - icechunk==2.6.1
       - pyarrow==25.0.0  # With Flight.
       - pyiceberg[sql-sqlite,pyiceberg-core]==0.12.0

@@ -1,12 +1,15 @@
 """The documentation's examples run, and print what it says.
 
-A fenced `sql` block runs with examples/ as the root, and must fail if it is fenced `sql error`. In a `console` block,
+A fenced `python` block runs in examples/, after those before it on its page. A `sql` block runs with that as the root,
+and must fail if it is fenced `sql error`. In a `console` block,
 each `$ ./dev run` or `$ beacon` command runs from the project's root and must print the lines below it, where a line
 `...` stands for any lines. Notices and errors come after the results.
 """
 
 import re
 import shlex
+import subprocess
+import sys
 
 import pytest
 
@@ -70,3 +73,11 @@ def test_console_output_is_as_shown(examples, session):
             continue
         printed = "".join(line.rstrip() + "\n" for line in (result.stdout + result.stderr).strip("\n").splitlines())
         assert re.fullmatch(output_pattern(shown), printed), f"beacon {shlex.join(arguments)} printed\n{printed}"
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```python" in page.read_text()], ids=lambda page: page.name
+)
+def test_python_runs(examples, page):
+    program = "".join(block[2] for block in FENCED_BLOCK.finditer(page.read_text()) if block[1] == "python")
+    subprocess.run([sys.executable, "-c", program], cwd=examples.root, env=examples.environment, check=True)

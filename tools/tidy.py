@@ -45,7 +45,7 @@ def clang_flags(gcc_command: str) -> list[str]:
 def load_units() -> list[Unit]:
     entries = json.loads(COMPILE_COMMANDS.read_text())
     units = (Unit(Path(entry["file"]).resolve(), clang_flags(entry["command"])) for entry in entries)
-    return [unit for unit in units if not unit.source.is_relative_to(ROOT / "build")]
+    return [unit for unit in units if unit.source.relative_to(ROOT).parts[0] not in ("build", ".env")]
 
 
 def included_files(source: Path) -> set[Path]:

@@ -10,8 +10,8 @@
 namespace beacon {
 namespace {
 
-// Modules lie beside the program or library that holds this code. dlopen's $ORIGIN will not do: under a sanitizer,
-// which wraps dlopen, that is the sanitizer's folder.
+// Modules lie beside the program or library that holds this code, or once it is installed, in lib/. dlopen's $ORIGIN
+// will not do: under a sanitizer, which wraps dlopen, that is the sanitizer's folder.
 std::filesystem::path OwnFolder() {
   Dl_info symbol;
   void* object = nullptr;
@@ -20,7 +20,8 @@ std::filesystem::path OwnFolder() {
   std::error_code error;
   const auto own_path = std::filesystem::canonical(library.empty() ? "/proc/self/exe" : library, error);
   if (error) throw Error("cannot find the folder of the modules: {}", error.message());
-  return own_path.parent_path();
+  const std::filesystem::path folder = own_path.parent_path();
+  return folder.filename() == "bin" ? folder.parent_path() / "lib" : folder;
 }
 
 }  // namespace

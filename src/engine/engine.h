@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "remote/address.h"
+#include "splits/splits.h"
 #include "sql/database.h"
 #include "sql/observer.h"
 #include "sql/output/output_target.h"
@@ -24,10 +25,10 @@ namespace beacon {
 class Channel;
 class Connection;
 
-std::string_view Version();
+[[gnu::visibility("default")]] std::string_view Version();
 
 // The threads, memory and tables that sessions share. Thread-safe. It must outlive its sessions.
-class Engine {
+class [[gnu::visibility("default")]] Engine {
  public:
   explicit Engine(const EngineOptions& options = {});
   Engine(const Engine&) = delete;
@@ -48,14 +49,14 @@ struct SessionOptions {
   std::shared_ptr<ReadLog> log;
   std::string route;  // The servers that the request has come through, this one included, between commas.
 
-  // Sends the scripts of QueryText and QueryToFile there: by its HTTP API for a web URL, else by Flight SQL.
+  // Sends the scripts there: by its HTTP API for a web URL, else by Flight SQL.
   std::optional<ServerAddress> server;
 };
 
 // One user's settings, transaction and prepared statements. It runs one script at a time.
 // A script is statements between semicolons; they run in order, up to the first that fails.
 // `parameters`, which is taken over, has a column for each placeholder of the last statement.
-class Session {
+class [[gnu::visibility("default")]] Session {
  public:
   explicit Session(const Engine& engine, Observer observer = {}, const SessionOptions& options = {});
   Session(const Session&) = delete;
@@ -73,7 +74,7 @@ class Session {
   void QueryArrow(std::string_view script, ArrowArrayStream& out, ArrowArrayStream* parameters = nullptr);
 
   // Writes the result of the last statement, which must be a query, as COPY does.
-  void QueryToFile(std::string_view script, const OutputTarget& target);
+  void QueryToFile(std::string_view script, const OutputTarget& target, ArrowArrayStream* parameters = nullptr);
 
   // Runs the last statement for each row of `parameters`, for all or for none, and returns the rows it has changed.
   int64_t Execute(std::string_view script, ArrowArrayStream* parameters = nullptr);
@@ -83,9 +84,21 @@ class Session {
   bool Describe(std::string_view script, ArrowSchema& result, ArrowSchema& placeholders,
                 ArrowArrayStream* parameters = nullptr);
 
+  // Takes over `rows`, and makes them a view of this session. With null, drops it.
+  void Register(const std::string& name, ArrowArrayStream* rows);
+
+  // Cuts a query into parts for other processes. `no_rows` gets the columns of its answer.
+  SplitPlan PlanSplits(const std::string& query, SplitOptions options, ArrowArrayStream& no_rows,
+                       ArrowArrayStream* parameters = nullptr);
+  void QuerySplit(const std::string& work, const std::string& share, ArrowArrayStream& out);
+  // Takes over `rows`, those of all splits. Null if there were none.
+  void MergeSplits(const std::string& merge, ArrowArrayStream* rows, ArrowArrayStream& out);
+
+  bool is_in_transaction() const;
+
   // Of the last statement: its result's columns, and the rows that it has made or changed so far.
   const std::vector<ResultColumn>& columns() const;
-  int64_t rows() const;
+  int64_t rows() const;  // -1 where a server has made or changed them.
 
   // The files, as a statement would see them now. The session must outlive it.
   std::shared_ptr<const Store> OpenStore();

@@ -47,6 +47,9 @@ class Container {
   virtual std::optional<StoredRange> RangeOf(size_t /*member*/, size_t /*variable*/) const { return std::nullopt; }
 
   uint64_t stored_bytes = 0;
+  // With these, it can be opened again as it is now.
+  FileInfo file;
+  std::string snapshot;
 };
 
 // Which state of a format with a history is wanted, and what it may refer to.

@@ -40,6 +40,7 @@ class DataFile {
   virtual bool MayPass(size_t column, const duckdb::TableFilter& filter) const = 0;
   virtual Deletes ReadDeletes(duckdb::ClientContext& context) const = 0;
   virtual std::string Path() const = 0;
+  virtual int64_t Size() const = 0;
 };
 
 struct DataFiles {
@@ -59,6 +60,7 @@ class Snapshot {
 
   std::shared_ptr<const Store> store;
   std::string root;
+  duckdb::vector<duckdb::Value> pinned_arguments;  // For its reader, to find this very version again.
   std::vector<Field> fields;
   std::vector<size_t> partition_columns;  // Those of which a file may have a PartitionValue.
   bool stores_partition_columns = true;   // If so, that value is only for a file that lacks the column.

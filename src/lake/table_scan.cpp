@@ -10,8 +10,10 @@
 #include "duckdb/storage/statistics/node_statistics.hpp"
 #include "lake/file_choice.h"
 #include "lake/file_scan.h"
+#include "scan/share.h"
 #include "sql/arrays/bridge.h"
 #include "sql/arrays/scan_plan.h"
+#include "sql/assigned_share.h"
 #include "sql/rows/row_table.h"
 #include "sql/statement_state.h"
 
@@ -31,6 +33,7 @@ struct Binding final : duckdb::TableFunctionData {
 
   std::shared_ptr<const Snapshot> table;
   std::vector<std::shared_ptr<const duckdb::Expression>> partition_conditions;
+  std::set<std::string, std::less<>> share;  // The only paths to read, if there are any.
 };
 
 struct ThreadState final : duckdb::LocalTableFunctionState {
@@ -132,6 +135,8 @@ unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context, duckd
   if (input.CanRemoveFilterColumns()) state->shown = input.projection_ids;
   WithDuckDbErrors([&] {
     state->files = ChooseFiles(context, *binding.table, filters, binding.partition_conditions);
+    if (!binding.share.empty())
+      std::erase_if(state->files.list, [&](const DataFile* file) { return !binding.share.contains(file->Path()); });
     state->paths.reserve(state->files.list.size());
     for (const DataFile* file : state->files.list) state->paths.push_back(file->Path());
   });
@@ -176,6 +181,26 @@ void NotePartitionConditions(ClientContext& context, duckdb::LogicalGet& get, du
 }
 
 }  // namespace
+
+const Snapshot* SnapshotOf(const duckdb::LogicalGet& scan) {
+  return scan.function.function == Read ? scan.bind_data->Cast<Binding>().table.get() : nullptr;
+}
+
+std::vector<std::string> SharesOf(ClientContext& context, const duckdb::LogicalGet& scan, uint64_t count) {
+  const auto& binding = scan.bind_data->Cast<Binding>();
+  ColumnFilters filters;
+  for (const auto& [column, filter] : scan.table_filters.filters) {
+    if (column < binding.table->fields.size()) filters.emplace_back(column, filter.get());
+  }
+  const DataFiles files = ChooseFiles(context, *binding.table, filters, binding.partition_conditions);
+  std::vector<double> weights(files.list.size());
+  std::ranges::transform(files.list, weights.begin(),
+                         [](const DataFile* file) { return static_cast<double>(std::max<int64_t>(file->Size(), 1)); });
+  const std::vector<size_t> numbers = Deal(weights, count);
+  std::vector<std::string> records(numbers.empty() ? 0 : numbers.back() + 1);
+  for (size_t i = 0; i < numbers.size(); ++i) PutText(files.list[i]->Path(), records[numbers[i]]);
+  return records;
+}
 
 duckdb::TableFunction TableScanFunction() {
   duckdb::TableFunction function({}, Read, nullptr, Start);
@@ -228,6 +253,9 @@ unique_ptr<duckdb::FunctionData> BindTableScan(ClientContext& context, std::shar
   for (std::string& name : StatementState::Of(context).EngineNames(own_names)) names.push_back(std::move(name));
   auto binding = duckdb::make_uniq<Binding>();
   binding->table = std::move(table);
+  if (const std::string* share = AssignedShare::Of(context)) {
+    for (RecordReader reader(*share); !reader.is_at_end();) binding->share.emplace(reader.GetText());
+  }
   return binding;
 }
 

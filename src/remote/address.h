@@ -6,7 +6,7 @@
 namespace beacon {
 
 // Another server, and how to reach it.
-struct ServerAddress {
+struct [[gnu::visibility("default")]] ServerAddress {
   // From beacon://, grpc://, grpc+tcp://, grpc+tls://, http:// or https:// and host[:port][/path], or that alone.
   static ServerAddress Parse(const std::string& url);
 

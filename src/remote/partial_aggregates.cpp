@@ -206,35 +206,22 @@ void SplitIfSpread(duckdb::Binder& binder, Plan& plan, Plan& op) {
   for (; below->type == LogicalOperatorType::LOGICAL_FILTER || below->type == LogicalOperatorType::LOGICAL_PROJECTION;
        below = below->children[0].get())
     steps.push_back(below);
-  if (below->type != LogicalOperatorType::LOGICAL_UNION || !below->Cast<duckdb::LogicalSetOperation>().setop_all ||
-      !aggregate.grouping_functions.empty())
+  if (below->type != LogicalOperatorType::LOGICAL_UNION || !below->Cast<duckdb::LogicalSetOperation>().setop_all)
     return;
   std::set<const Server*> servers;
   AddServers(*below, servers);
   if (servers.size() < 2) return;
 
-  const size_t keys = aggregate.groups.size();
-  const duckdb::idx_t key_index = binder.GenerateTableIndex();
-  Split split(binder, keys);
-  Expressions values;
-  for (size_t i = 0; i < keys; ++i) values.push_back(Column(aggregate.groups[i]->return_type, key_index, i));
-  for (const auto& call : aggregate.expressions) {
-    ExpressionPointer value = split.ValueOf(call->Cast<BoundAggregateExpression>());
-    if (!value) return;
-    values.push_back(BindCast(binder.context, std::move(value), call->return_type));
-  }
-  if (values.empty()) return;
+  SplitAggregate split(binder, aggregate);
+  if (!split.obstacle.empty()) return;
   duckdb::vector<Plan> branches;
   for (Plan& branch : below->children)
     branches.push_back(PartialOn(std::move(branch), binder, aggregate, split.parts, steps,
                                  below->Cast<duckdb::LogicalSetOperation>().table_index));
-  auto merge = duckdb::make_uniq<duckdb::LogicalAggregate>(key_index, split.merge_index, std::move(split.merges));
-  for (size_t i = 0; i < keys; ++i)
-    merge->groups.push_back(Column(aggregate.groups[i]->return_type, split.union_index, i));
-  merge->grouping_sets = aggregate.grouping_sets;
-  merge->AddChild(duckdb::make_uniq<duckdb::LogicalSetOperation>(
-      split.union_index, keys + split.parts.size(), std::move(branches), LogicalOperatorType::LOGICAL_UNION, true));
-  ReplaceOperator(plan, op, op->GetColumnBindings(), binder.GenerateTableIndex(), std::move(values), std::move(merge));
+  split.Replace(
+      plan, op,
+      duckdb::make_uniq<duckdb::LogicalSetOperation>(split.input_index, aggregate.groups.size() + split.parts.size(),
+                                                     std::move(branches), LogicalOperatorType::LOGICAL_UNION, true));
 }
 
 void SplitBelow(duckdb::Binder& binder, Plan& plan, Plan& op) {
@@ -247,6 +234,35 @@ void SplitBelow(duckdb::Binder& binder, Plan& plan, Plan& op) {
 }
 
 }  // namespace
+
+SplitAggregate::SplitAggregate(duckdb::Binder& binder, const duckdb::LogicalAggregate& aggregate) : binder_(binder) {
+  const size_t keys = aggregate.groups.size();
+  const duckdb::idx_t key_index = binder.GenerateTableIndex();
+  Split split(binder, keys);
+  for (size_t i = 0; i < keys; ++i) values_.push_back(Column(aggregate.groups[i]->return_type, key_index, i));
+  for (const auto& call : aggregate.expressions) {
+    ExpressionPointer value = split.ValueOf(call->Cast<BoundAggregateExpression>());
+    if (!value) {
+      obstacle = call->ToString();
+      return;
+    }
+    values_.push_back(BindCast(binder.context, std::move(value), call->return_type));
+  }
+  if (!aggregate.grouping_functions.empty() || values_.empty()) obstacle = "its grouping";
+  auto merge = duckdb::make_uniq<duckdb::LogicalAggregate>(key_index, split.merge_index, std::move(split.merges));
+  for (size_t i = 0; i < keys; ++i)
+    merge->groups.push_back(Column(aggregate.groups[i]->return_type, split.union_index, i));
+  merge->grouping_sets = aggregate.grouping_sets;
+  merge_ = std::move(merge);
+  parts = std::move(split.parts);
+  input_index = split.union_index;
+}
+
+void SplitAggregate::Replace(Plan& plan, Plan& place, Plan input) {
+  merge_->AddChild(std::move(input));
+  ReplaceOperator(plan, place, place->GetColumnBindings(), binder_.GenerateTableIndex(), std::move(values_),
+                  std::move(merge_));
+}
 
 void SplitAggregates(duckdb::Binder& binder, Plan& plan) { SplitBelow(binder, plan, plan); }
 

@@ -29,11 +29,10 @@ bool HasRemoteScan(const LogicalOperator& op) {
          std::ranges::any_of(op.children, [](const Plan& child) { return HasRemoteScan(*child); });
 }
 
-// What is around its one use can then go to the server with it.
-void InlineIfUsedOnce(Plan& op) {
+void InlineIfUsedOnce(Plan& op, bool (*is_wanted)(const LogicalOperator&)) {
   if (op->type != LogicalOperatorType::LOGICAL_MATERIALIZED_CTE) return;
   auto& table = op->Cast<duckdb::LogicalMaterializedCTE>();
-  if (!table.correlated_columns.empty() || !HasRemoteScan(*op->children[0])) return;
+  if (!table.correlated_columns.empty() || !is_wanted(*op->children[0])) return;
   std::vector<Plan*> uses;
   bool is_repeated = false;
   ForEach(op->children[1], [&](Plan& other) {
@@ -178,7 +177,7 @@ void SendKeys(duckdb::OptimizerExtensionInput& input, Plan& place) {
 void BeforeOptimizing(duckdb::OptimizerExtensionInput& input, Plan& plan) {
   if (!HasRemoteScan(*plan)) return;
   RemoteScans::Of(input.context).AllowManyKeys(input.context);
-  ForEach(plan, InlineIfUsedOnce);
+  InlineSingleUses(plan, HasRemoteScan);
   SplitAggregates(input.optimizer.binder, plan);
   Collapse(input, plan);
 }
@@ -197,6 +196,10 @@ void AfterOptimizing(duckdb::OptimizerExtensionInput& input, Plan& plan) {
 }
 
 }  // namespace
+
+void InlineSingleUses(Plan& plan, bool (*is_wanted)(const LogicalOperator&)) {
+  ForEach(plan, [&](Plan& op) { InlineIfUsedOnce(op, is_wanted); });
+}
 
 void RegisterPushdown(duckdb::DBConfig& config) {
   duckdb::OptimizerExtension rules;

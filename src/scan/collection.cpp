@@ -12,6 +12,7 @@
 #include "scan/index/chunk_indexes.h"
 #include "scan/partitions.h"
 #include "scan/read_ahead.h"
+#include "scan/share.h"
 
 namespace beacon {
 namespace {
@@ -88,6 +89,10 @@ Collection::Collection(Source source, Runtime& runtime)
   if (source_.skips_unreadable) {
     for (const auto& [file, failure] : std::exchange(failures_, {})) runtime.Notify("skipped " + failure);
   }
+  if (source_.share) {
+    columns_ = source_.share->columns;
+    return;
+  }
   columns_ = MergeSchemas(samples);
   partitions.AddColumnsTo(columns_);
   CheckOptions(samples);
@@ -111,7 +116,8 @@ void Collection::ReadMetadata(Runtime& runtime) {
     files_[i] = {schema, rows};
     size_t first = i;
     if (const Member* member = MemberOf(i)) {
-      if (member->number == 0) firsts.assign(member->container->size(), SIZE_MAX);
+      if (i == 0 || MemberOf(i - 1) == nullptr || MemberOf(i - 1)->container != member->container)
+        firsts.assign(member->container->size(), SIZE_MAX);
       size_t& known = firsts[member->container->LayoutOf(member->number)];
       first = known = std::min(known, i);
     }

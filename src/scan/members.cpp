@@ -54,7 +54,7 @@ void OpenContainers(const Source& source, Runtime& runtime, Listing& listing) {
     if (places.empty() && source.format != nullptr) break;
   }
   if (places.empty()) return;
-  std::vector<std::shared_ptr<const Container>> containers(listing.files.size());
+  std::vector<std::shared_ptr<Container>> containers(listing.files.size());
   // The threads go to the containers, or to the parts of a single one.
   const ParallelFor parallel = ParallelOnFiles(IsRemote(source), runtime);
   (places.size() == 1 ? ForEachInTurn : parallel)(places.size(), [&](size_t i) {
@@ -67,10 +67,11 @@ void OpenContainers(const Source& source, Runtime& runtime, Listing& listing) {
     } catch (const Error& error) {
       containers[places[i]] = std::make_shared<FailedContainer>(error.what());
     }
+    containers[places[i]]->file = file;
   });
   std::vector<FileInfo> files = std::exchange(listing.files, {});
   for (size_t i = 0; i < files.size(); ++i) {
-    const std::shared_ptr<const Container>& container = containers[i];
+    const std::shared_ptr<Container>& container = containers[i];
     if (!container) {
       listing.files.push_back(std::move(files[i]));
       listing.members.emplace_back();

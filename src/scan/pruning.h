@@ -30,7 +30,7 @@ class PredicateEvaluator {
   virtual ReadContext& reading() = 0;
 };
 
-// Narrows file.selection, which must be the whole grid, by each predicate that can be evaluated on much less than the
+// Narrows file.selection by each predicate that can be evaluated on much less than the
 // grid. Sets file.masks, and lists in file.row_predicates those that remain. False if no row can pass.
 bool Prune(const std::shared_ptr<FileScan>& file, std::span<const Predicate> predicates, PredicateEvaluator& evaluator);
 

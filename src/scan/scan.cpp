@@ -6,6 +6,7 @@
 #include "common/checked.h"
 #include "scan/partitions.h"
 #include "scan/read_ahead.h"
+#include "scan/share.h"
 
 namespace beacon {
 namespace {
@@ -150,6 +151,12 @@ std::shared_ptr<FileScan> Scan::OpenFile(size_t number, PredicateEvaluator& eval
     if (field.array) chunks_met_ += ChunkCount(*field.array);
   }
   file->selection = SelectAll(file->table->shape());
+  if (const Share* share = collection_->source().share.get(); share != nullptr && share->pieces.at(number).slab) {
+    const Slab slab = share->pieces[number].slab.value();
+    if (slab.axis >= file->selection.size()) throw Error("{}: it has changed since the query was split", file->path);
+    file->selection[slab.axis] = file->selection[slab.axis].Intersect(IndexSet(slab.range));
+    if (file->selection[slab.axis].empty()) return nullptr;
+  }
   // What pruning decodes, the tiles will want again.
   file->sharing.assign(file->fields.size(), Sharing::kShared);
   ranges_.LearnCoordinates(*file, evaluator.reading());

@@ -10,6 +10,7 @@
 #include "scan/index/chunk_indexes.h"
 #include "scan/members.h"
 #include "scan/read_ahead.h"
+#include "scan/share.h"
 #include "storage/glob.h"
 
 namespace beacon {
@@ -52,9 +53,22 @@ Listing Source::ListFiles(Runtime& runtime) const {
 }
 
 Listing Source::ListDatasets(Runtime& runtime) const {
-  Listing listing = ListFiles(runtime);
+  Listing listing = share ? Listing{share->files} : ListFiles(runtime);
   OpenContainers(*this, runtime, listing);
-  return listing;
+  if (!share || listing.members.empty()) return listing;
+  std::map<std::string_view, size_t> firsts;
+  for (size_t i = 0; i < listing.members.size(); i += listing.members[i].container->size())
+    firsts.emplace(listing.members[i].container->file.path, i);
+  Listing own;
+  for (const Share::Piece& piece : share->pieces) {
+    const std::string& path = share->files.at(piece.file).path;
+    const Container* container = firsts.contains(path) ? listing.members[firsts.at(path)].container.get() : nullptr;
+    if (container == nullptr || piece.member >= container->size())
+      throw Error("{}: it has changed since the query was split", path);
+    own.files.push_back(listing.files[firsts.at(path) + piece.member]);
+    own.members.push_back(listing.members[firsts.at(path) + piece.member]);
+  }
+  return own;
 }
 
 const Format& Source::FormatOf(const FileInfo& file) const {

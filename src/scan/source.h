@@ -12,6 +12,8 @@
 
 namespace beacon {
 
+struct Share;
+
 struct Member {
   std::shared_ptr<const Container> container;  // Null for a file that is one dataset.
   size_t number = 0;
@@ -34,6 +36,7 @@ struct Source {
   std::vector<std::string> paths;
   TableOptions options;
   Revision revision;
+  std::shared_ptr<const Share> share;  // With it, nothing is listed.
   bool uses_netcdf_c = false;
   bool skips_unreadable = false;
   // For a source of any format: files of none are left out, and it is no error if that leaves nothing.

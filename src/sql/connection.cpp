@@ -6,6 +6,7 @@
 #include "sql/access/bind_guard.h"
 #include "sql/access/session_access.h"
 #include "sql/description.h"
+#include "sql/frames.h"
 #include "sql/input_rows.h"
 #include "sql/output/arrow_result.h"
 #include "sql/output/text_result.h"
@@ -98,8 +99,29 @@ void Connection::QueryArrow(std::string_view script, ArrowArrayStream& out, Arro
   ExportArrowResult(Start(std::move(last), {.make_encoder = ArrowEncoders(), .parameters = &values}), out);
 }
 
-void Connection::QueryToFile(std::string_view script, const OutputTarget& target) {
-  Start(RunAllButLast(script), {.target = &target})->Next();
+void Connection::QueryToFile(std::string_view script, const OutputTarget& target, ArrowArrayStream* parameters) {
+  StatementText last = RunAllButLast(script);
+  const Parameters values = OneRun(parameters);
+  Start(std::move(last), {.target = &target, .parameters = &values})->Next();
+}
+
+duckdb::ClientContext& Connection::context() const { return *connection_->context; }
+bool Connection::is_in_transaction() const { return !connection_->IsAutoCommit(); }
+
+void Connection::Register(const std::string& name, ArrowArrayStream* rows) {
+  BeginScript();
+  Execute(SetFrame(context(), name, rows), nullptr);
+}
+
+std::string Connection::WithParameters(std::string_view statement, ArrowArrayStream* parameters) {
+  const std::vector<Parameters> runs =
+      parameters != nullptr ? Parameters::Read(context(), *parameters) : std::vector<Parameters>();
+  if (runs.empty() || runs[0].values.empty()) return std::string(statement);
+  const std::vector<StatementText> texts = SplitScript(statement);
+  if (texts.size() != 1) throw Error("a server takes parameters only for a single statement");
+  std::string script = std::format("PREPARE beacon_statement AS {}\n", texts[0].Original());
+  for (const Parameters& run : runs) script += std::format("; EXECUTE beacon_statement({})", run.AsArguments());
+  return runs.size() > 1 ? std::format("BEGIN; {}; COMMIT", script) : script;
 }
 
 int64_t Connection::Execute(std::string_view script, ArrowArrayStream* parameters) {

@@ -14,8 +14,9 @@ struct ArrowArrayStream;
 struct ArrowSchema;
 
 namespace duckdb {
+class ClientContext;
 class Connection;
-}
+}  // namespace duckdb
 
 namespace beacon {
 
@@ -37,7 +38,7 @@ class Connection {
   void QueryText(std::string_view script, TextFormat format, TextSink& sink);
   std::function<void(TextSink&)> StartText(std::string_view script, TextFormat format);
   void QueryArrow(std::string_view script, ArrowArrayStream& out, ArrowArrayStream* parameters);
-  void QueryToFile(std::string_view script, const OutputTarget& target);
+  void QueryToFile(std::string_view script, const OutputTarget& target, ArrowArrayStream* parameters);
   int64_t Execute(std::string_view script, ArrowArrayStream* parameters);
   bool Describe(std::string_view script, ArrowSchema& result, ArrowSchema& placeholders, ArrowArrayStream* parameters);
   const std::vector<ResultColumn>& columns() const { return columns_; }
@@ -45,6 +46,13 @@ class Connection {
   std::shared_ptr<const Store> OpenStore();
   void Cancel() noexcept;
   void SetRoute(std::string route);
+
+  duckdb::ClientContext& context() const;
+  bool is_in_transaction() const;
+  void Register(const std::string& name, ArrowArrayStream* rows);
+
+  // For a server, which takes only text: a script that runs the statement for each row of `parameters`.
+  std::string WithParameters(std::string_view statement, ArrowArrayStream* parameters);
 
   // Takes over `stream`, and returns the query that gives its rows. Empty if it has no columns.
   std::string QueryOf(ArrowArrayStream& stream);

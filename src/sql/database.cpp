@@ -22,6 +22,7 @@
 #include "sql/counting_allocator.h"
 #include "sql/dialect/dialect.h"
 #include "sql/exports/export_function.h"
+#include "sql/frames.h"
 #include "sql/input_rows.h"
 #include "sql/model_time.h"
 #include "sql/persistent_secrets.h"
@@ -101,6 +102,7 @@ Database::Database(const EngineOptions& options, void (*extend)(duckdb::Extensio
   RegisterAfterBind(database.config);
   RegisterAccessFunctions(loader);
   RegisterInputRows(loader);
+  RegisterFrames(loader);
   extend(loader);
   AttachCatalog(options);
   RegisterPersistentSecrets(loader, catalog_folder_ ? catalog_folder_->PathOf("secrets.json") : "");

@@ -25,7 +25,7 @@ struct ServingOptions {
   std::vector<std::string> hidden;        // Files and folders that nobody reads, should they lie in the root.
 };
 
-struct EngineOptions {
+struct [[gnu::visibility("default")]] EngineOptions {
   static constexpr unsigned kMostThreads = 1024;
 
   // The bytes in a size such as "512MB" or "2GiB".

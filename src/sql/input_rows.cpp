@@ -8,8 +8,6 @@
 namespace beacon {
 namespace {
 
-constexpr const char* kInput = "beacon_input";
-
 struct Input final : duckdb::ClientContextState {
   std::shared_ptr<ArrowRows> rows;
 };
@@ -19,7 +17,7 @@ struct Scan final : duckdb::GlobalTableFunctionState {
 };
 
 std::shared_ptr<ArrowRows>& RowsOf(duckdb::ClientContext& context) {
-  std::shared_ptr<ArrowRows>& rows = context.registered_state->GetOrCreate<Input>(kInput)->rows;
+  std::shared_ptr<ArrowRows>& rows = context.registered_state->GetOrCreate<Input>(kInputFunction)->rows;
   if (!rows) throw duckdb::InvalidInputException("there are no rows to read");
   return rows;
 }
@@ -59,12 +57,12 @@ std::string QueryOfInput(duckdb::ClientContext& context, ArrowArrayStream& strea
     const std::string own = std::format("#{}", columns.size() + 1);
     columns.push_back(name.empty() ? own : std::format("{} AS {}", own, Quoted(name, '"')));
   }
-  context.registered_state->GetOrCreate<Input>(kInput)->rows = std::move(rows);
-  return std::format("SELECT {} FROM {}()", Join(columns, ", "), kInput);
+  context.registered_state->GetOrCreate<Input>(kInputFunction)->rows = std::move(rows);
+  return std::format("SELECT {} FROM {}()", Join(columns, ", "), kInputFunction);
 }
 
 void RegisterInputRows(duckdb::ExtensionLoader& loader) {
-  loader.RegisterFunction(duckdb::TableFunction(kInput, {}, Read, Bind, Start));
+  loader.RegisterFunction(duckdb::TableFunction(kInputFunction, {}, Read, Bind, Start));
 }
 
 }  // namespace beacon

@@ -9,6 +9,8 @@ struct ArrowArrayStream;
 
 namespace beacon {
 
+inline constexpr const char* kInputFunction = "beacon_input";
+
 // Takes over `stream`, and returns the query that gives its rows, once. Empty if it has no columns.
 std::string QueryOfInput(duckdb::ClientContext& context, ArrowArrayStream& stream);
 

@@ -1,6 +1,7 @@
 #include "sql/parameters.h"
 
 #include "common/error.h"
+#include "common/text.h"
 #include "duckdb/parser/sql_statement.hpp"
 #include "sql/arrow_rows.h"
 
@@ -27,6 +28,19 @@ std::vector<Parameters> Parameters::Read(duckdb::ClientContext& context, ArrowAr
   return runs;
 } catch (const duckdb::Exception& error) {
   throw Error("the parameters cannot be read: {}", duckdb::ErrorData(error).RawMessage());
+}
+
+std::string Parameters::AsArguments() const {
+  std::vector<std::string> arguments;
+  for (const auto& [name, value] : values) {
+    const bool is_positional = name == std::to_string(arguments.size() + 1);
+    // The digits of a number are exact only as text, and text takes the type that its place needs.
+    std::string literal = value.IsNull() ? "NULL" : Quoted(value.ToString(), '\'');
+    if (!value.IsNull() && value.type() != duckdb::LogicalType::VARCHAR)
+      literal = std::format("CAST({} AS {})", literal, value.type().ToString());
+    arguments.push_back(is_positional ? literal : std::format("{} := {}", Quoted(name, '"'), literal));
+  }
+  return Join(arguments, ", ");
 }
 
 duckdb::case_insensitive_map_t<duckdb::BoundParameterData> Parameters::For(

@@ -18,6 +18,9 @@ struct Parameters {
   // By name if the columns have the names of the placeholders, else by position.
   duckdb::case_insensitive_map_t<duckdb::BoundParameterData> For(const duckdb::SQLStatement& statement) const;
 
+  // As literals, for EXECUTE.
+  std::string AsArguments() const;
+
   std::vector<std::pair<std::string, duckdb::Value>> values;
 };
 

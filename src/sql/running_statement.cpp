@@ -87,6 +87,15 @@ bool IsPlan(const duckdb::PreparedStatementData& statement) {
          statement.names == duckdb::vector<std::string>{"explain_key", "explain_value"};
 }
 
+std::errc CauseOf(duckdb::ExceptionType type) {
+  using enum duckdb::ExceptionType;
+  if (type == PARSER || type == SYNTAX || type == BINDER || type == CATALOG) return std::errc::invalid_argument;
+  if (type == CONVERSION || type == OUT_OF_RANGE || type == DIVIDE_BY_ZERO) return std::errc::argument_out_of_domain;
+  if (type == CONSTRAINT) return std::errc::file_exists;
+  if (type == NOT_IMPLEMENTED) return std::errc::function_not_supported;
+  return type == INTERNAL || type == FATAL ? std::errc::state_not_recoverable : std::errc::io_error;
+}
+
 // DuckDB would suggest the names of other tables.
 std::optional<std::string> MissingTable(const duckdb::ErrorData& error) {
   if (error.Type() != duckdb::ExceptionType::CATALOG || !error.RawMessage().starts_with("Table with name"))
@@ -276,7 +285,7 @@ void RunningStatement::Fail(const std::exception& cause) {
   const std::string message = WithoutCredentials(is_own ? cause.what() : ErrorMessage(error, text_));
   if (message.starts_with(Denied::kPrefix))
     throw Denied(message.substr(0, message.find("\n\nLINE ")).substr(Denied::kPrefix.size()));
-  throw Error("{}", message);
+  throw QueryError(is_own ? CauseOf(cause) : CauseOf(error.Type()), message);
 }
 
 }  // namespace beacon

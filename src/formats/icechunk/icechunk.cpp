@@ -16,16 +16,16 @@ class Snapshot final : public Container {
   explicit Snapshot(const ContainerRequest& request)
       : manifests_(std::make_shared<Manifests>(request.store, request.file.path, request.revision.allowed_locations)) {
     const std::string id = Repository(request.store, request.file.path).Resolve(request.revision);
-    const std::optional<FileInfo> file = request.store.Probe(JoinPath(request.file.path, "snapshots/" + id), 8 << 20);
-    if (!file) throw Error("it has no snapshot {}; icechunk_history lists them", id);
-    path_ = file->path;
-    bytes_ = ReadMetadata(request.store, *file, FileKind::kSnapshot);
+    const std::optional<FileInfo> stored = request.store.Probe(JoinPath(request.file.path, "snapshots/" + id), 8 << 20);
+    if (!stored) throw Error("it has no snapshot {}; icechunk_history lists them", id);
+    snapshot = id;
+    bytes_ = ReadMetadata(request.store, *stored, FileKind::kSnapshot);
   }
 
   size_t size() const override { return 1; }
   std::string_view NameOf(size_t /*member*/) const override { return {}; }
   Dataset Open(size_t /*member*/) const override {
-    return WithErrorContext([&] { return std::format("the snapshot {}", BaseName(path_)); }, [&] { return Build(); });
+    return WithErrorContext([&] { return std::format("the snapshot {}", snapshot); }, [&] { return Build(); });
   }
 
  private:
@@ -52,7 +52,6 @@ class Snapshot final : public Container {
   }
 
   std::shared_ptr<Manifests> manifests_;
-  std::string path_;
   Buffer bytes_;
 };
 

@@ -12,6 +12,7 @@ class AddedFile final : public DataFile {
   bool MayPass(size_t column, const duckdb::TableFilter& filter) const override;
   Deletes ReadDeletes(duckdb::ClientContext& context) const override;
   std::string Path() const override { return PathOf(table_, table_.root, action_.path); }
+  int64_t Size() const override { return action_.size; }
 
  private:
   Range RangeOf(const Field& field) const;

@@ -145,6 +145,7 @@ Table::Table(duckdb::ClientContext& context, std::shared_ptr<const Store> files,
           partition_columns.push_back(found - fields.begin());
         }
       });
+  pinned_arguments = {root, Value::BIGINT(state_.version)};
   stores_partition_columns = false;
   needs_ids = MappingOf(state_) == "id";
   file_count = state_.files.size();

@@ -50,6 +50,7 @@ class ListedFile final : public DataFile {
 
   Deletes ReadDeletes(duckdb::ClientContext& context) const override { return deletes_.Of(context, entry_); }
   std::string Path() const override { return entry_.path; }
+  int64_t Size() const override { return entry_.details["file_size_in_bytes"].IntegerOr(0); }
 
  private:
   Range RangeOf(const Field& field) const {
@@ -75,6 +76,7 @@ class Table final : public Snapshot {
       : metadata_(*files, location) {
     store = std::move(files);
     root = metadata_.root();
+    pinned_arguments = {metadata_.path(), id ? Value::BIGINT(*id) : Value()};
     std::string list;
     NamingTheFile(metadata_.path(), [&] {
       const Json snapshot = metadata_.SnapshotWithId(id);

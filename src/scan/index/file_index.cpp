@@ -1,11 +1,9 @@
 #include "scan/index/file_index.h"
 
-#include <dlfcn.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <format>
 
+#include "common/build_identity.h"
 #include "scan/index/record.h"
 #include "scan/index/schema_record.h"
 
@@ -23,17 +21,6 @@ struct StoredFile {
   uint64_t rows;
   uint64_t schema;
 };
-
-// Another build may decode the same file otherwise, so each has shards of its own.
-std::string BuildIdentity() {
-  Dl_info self{};
-  dladdr(reinterpret_cast<void*>(&BuildIdentity), &self);
-  const bool is_library =
-      self.dli_fname != nullptr && std::string_view(self.dli_fname).find(".so") != std::string_view::npos;
-  struct stat status{};
-  stat(is_library ? self.dli_fname : "/proc/self/exe", &status);
-  return std::format("{} {}", status.st_size, status.st_mtime);
-}
 
 // No program can set the change time, so a rewrite is noticed even if it restores the size and modification time.
 uint64_t VersionOf(const FileInfo& file) {
@@ -114,8 +101,8 @@ FileIndex::FileIndex(const Source& source, const Listing& listing, SchemaPool& s
   if (source.index.folder.empty() || source.uses_netcdf_c || source.format->open == nullptr ||
       files_.size() >= kNowhere)
     return;
-  static const std::string build = BuildIdentity();
-  key_ = std::format("{}\n{}\n{}", build, source.format->name, source.options.ToString());
+  // Another build may decode the same file otherwise, so each has shards of its own.
+  key_ = std::format("{}\n{}\n{}", BuildIdentity(), source.format->name, source.options.ToString());
   std::unordered_map<std::string_view, uint32_t> shard_of_folder;
   uint32_t shard = kNowhere;
   for (uint32_t file = 0; file < files_.size(); ++file) {

@@ -5,8 +5,10 @@
 #include <format>
 
 #include "common/text.h"
+#include "scan/share.h"
 #include "sql/access/session_access.h"
 #include "sql/arrays/bridge.h"
+#include "sql/assigned_share.h"
 #include "sql/reader_options.h"
 #include "sql/statement_state.h"
 
@@ -141,6 +143,12 @@ BoundCollection BindCollection(duckdb::ClientContext& context, const duckdb::Tab
     source.uses_netcdf_c = UsesNetcdfC(format, input);
     source.partition_types = PartitionTypes(context, input);
     source.skips_unreadable = SkipsUnreadable(input);
+    if (const std::string* record = AssignedShare::Of(context)) {
+      source.share = std::make_shared<Share>(Share::Decode(*record));
+      if (format.is_repository)
+        source.revision = {.snapshot = source.share->snapshot, .allowed_locations = source.revision.allowed_locations};
+      source.index = {};  // Many processes would each write a part of one shard.
+    }
     ContextRuntime runtime(context);
     collections.emplace(key, std::make_shared<const Collection>(std::move(source), runtime));
   }

@@ -115,12 +115,9 @@ int ReturningErrno(Stream& stream, Work work) {
   try {
     work();
     return 0;
-  } catch (const Cancelled& cancelled) {
-    stream.error = cancelled.what();
-    return ECANCELED;
   } catch (const std::exception& error) {
     stream.error = error.what();
-    return EIO;
+    return static_cast<int>(CauseOf(error));
   }
 }
 

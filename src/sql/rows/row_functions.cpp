@@ -5,6 +5,7 @@
 #include "scan/read_ahead.h"
 #include "sql/access/session_access.h"
 #include "sql/arrays/bridge.h"
+#include "sql/assigned_share.h"
 #include "sql/known_rows.h"
 #include "sql/names/case_marks.h"
 #include "sql/output/arrow_type_name.h"
@@ -73,6 +74,8 @@ unique_ptr<FunctionData> BindTable(ClientContext& context, duckdb::TableFunction
     return data;
   }
   std::shared_ptr<const RowTable>& table = StatementState::Of(context).row_tables[key];
+  if (const std::string* share = AssignedShare::Of(context); share != nullptr && !table)
+    table = RowTable::OfShare(context, bind, source, *share);
   if (!table)
     table = std::make_shared<RowTable>(context, bind, std::move(source),
                                        ListFiles(context, function.format, input.inputs[0]), skips_unreadable);

@@ -95,12 +95,7 @@ duckdb::unique_ptr<duckdb::MultiFileReaderGlobalState> RowReader::InitializeGlob
     duckdb::ClientContext& context, const duckdb::MultiFileOptions& /*options*/,
     const duckdb::MultiFileReaderBindData& /*data*/, const duckdb::MultiFileList& /*files*/,
     const duckdb::vector<MultiFileColumnDefinition>& /*columns*/, const duckdb::vector<duckdb::ColumnIndex>& used) {
-  std::vector<size_t> columns;
-  for (const duckdb::ColumnIndex& column : used) {
-    if (column.GetPrimaryIndex() < table_->columns().size()) columns.push_back(column.GetPrimaryIndex());
-  }
-  ContextRuntime runtime(context);
-  WithDuckDbErrors([&] { CheckUse(table_->columns(), columns, runtime); });
+  table_->CheckUseOf(context, used);
   return nullptr;
 }
 

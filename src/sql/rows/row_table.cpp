@@ -4,8 +4,13 @@
 #include <mutex>
 #include <unordered_set>
 
+#include "duckdb/common/serializer/binary_deserializer.hpp"
+#include "duckdb/common/serializer/binary_serializer.hpp"
+#include "duckdb/common/serializer/memory_stream.hpp"
 #include "scan/read_ahead.h"
+#include "scan/share.h"
 #include "sql/arrays/bridge.h"
+#include "sql/statement_state.h"
 #include "sql/store_file_system.h"
 
 namespace beacon {
@@ -190,6 +195,54 @@ RowTable::RowTable(duckdb::ClientContext& context, const duckdb::MultiFileBindDa
     if (!failure.empty()) runtime.Notify("skipped " + failure);
   }
   Merge(context);
+}
+
+std::string RowTable::EncodeColumns() const {
+  std::string record;
+  Put(columns_.size(), record);
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    duckdb::MemoryStream type;
+    duckdb::SerializationOptions options;
+    options.serialization_compatibility = duckdb::SerializationCompatibility::Latest();
+    duckdb::BinarySerializer::Serialize(types_[i], type, options);
+    PutText(columns_[i].name, record);
+    PutText({reinterpret_cast<const char*>(type.GetData()), type.GetPosition()}, record);
+  }
+  return record;
+}
+
+std::shared_ptr<const RowTable> RowTable::OfShare(duckdb::ClientContext& context, const duckdb::MultiFileBindData& bind,
+                                                  std::shared_ptr<const RowSource> source, std::string_view share) {
+  RecordReader reader(share);
+  std::vector<Column> columns(reader.Get<size_t>());
+  duckdb::vector<LogicalType> types;
+  for (Column& column : columns) {
+    column.name = reader.GetText();
+    std::string bytes(reader.GetText());
+    duckdb::MemoryStream type(reinterpret_cast<duckdb::data_ptr_t>(bytes.data()), bytes.size());
+    duckdb::BinaryDeserializer deserializer(type);
+    deserializer.Set<duckdb::ClientContext&>(context);
+    deserializer.Begin();
+    types.push_back(LogicalType::Deserialize(deserializer));
+    deserializer.End();
+  }
+  std::vector<duckdb::OpenFileInfo> files;
+  while (!reader.is_at_end()) files.push_back(PinnedFile::Make(StatementState::Of(context).store(), GetFile(reader)));
+  const auto table = std::make_shared<RowTable>(context, bind, std::move(source), files, false);
+  for (size_t i = 0; i < columns.size(); ++i) table->positions_[columns[i].name] = i;
+  table->meanings_.assign(columns.size(), {});
+  table->columns_ = std::move(columns);
+  table->types_ = std::move(types);
+  return table;
+}
+
+void RowTable::CheckUseOf(duckdb::ClientContext& context, const duckdb::vector<duckdb::ColumnIndex>& used) const {
+  std::vector<size_t> columns;
+  for (const duckdb::ColumnIndex& column : used) {
+    if (column.GetPrimaryIndex() < columns_.size()) columns.push_back(column.GetPrimaryIndex());
+  }
+  ContextRuntime runtime(context);
+  WithDuckDbErrors([&] { CheckUse(columns_, columns, runtime); });
 }
 
 void RowTable::Merge(duckdb::ClientContext& context) {

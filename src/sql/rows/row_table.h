@@ -18,6 +18,14 @@ class RowTable {
            std::shared_ptr<const RowSource> source, const std::vector<duckdb::OpenFileInfo>& files,
            bool skips_unreadable);
 
+  // Some files of another table, with the columns of all of it. `share` is its EncodeColumns(), and then the files.
+  static std::shared_ptr<const RowTable> OfShare(duckdb::ClientContext& context, const duckdb::MultiFileBindData& bind,
+                                                 std::shared_ptr<const RowSource> source, std::string_view share);
+  std::string EncodeColumns() const;
+
+  // For a query that uses these: gives their notices, and throws if one cannot be read.
+  void CheckUseOf(duckdb::ClientContext& context, const duckdb::vector<duckdb::ColumnIndex>& used) const;
+
   const RowSource& source() const { return *source_; }
   const duckdb::vector<duckdb::OpenFileInfo>& files() const { return files_; }
   const std::shared_ptr<const Inspection>& InspectionOf(const std::string& path) const { return inspections_.at(path); }

@@ -141,6 +141,7 @@ void RedirectTo(const OutputTarget& target, duckdb::unique_ptr<duckdb::SQLStatem
     throw Error("only the result of a query can be written to a file, and the last statement is none");
   auto copy = duckdb::make_uniq<duckdb::CopyStatement>();
   copy->query = query->query;
+  copy->named_param_map = query->named_param_map;
   copy->info->is_from = false;
   copy->info->file_path = target.path;
   copy->info->select_statement = std::move(query->Cast<duckdb::SelectStatement>().node);

@@ -1,0 +1,37 @@
+# Programs in bin/; the library and its modules in lib/; the Python package; headers and a CMake package.
+if(SKBUILD)
+  set(programs ${SKBUILD_SCRIPTS_DIR})
+  set(prefix ${SKBUILD_DATA_DIR})
+  set(python_package ${SKBUILD_PLATLIB_DIR}/beacon)
+else()
+  set(programs bin)
+  set(prefix .)
+  set(python_package lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages/beacon)
+endif()
+
+get_property(modules GLOBAL PROPERTY beacon_modules)
+set_property(TARGET beacon beacon-server beacon_shared ${modules} APPEND PROPERTY INSTALL_RPATH $ORIGIN/../lib)
+set_property(TARGET _engine APPEND PROPERTY INSTALL_RPATH $ORIGIN/../../..)
+install(TARGETS beacon beacon-server DESTINATION ${programs})
+install(TARGETS beacon_shared ${modules} DESTINATION ${prefix}/lib)
+install(TARGETS _engine DESTINATION ${python_package})
+install(FILES ${python_sources} DESTINATION ${python_package})
+
+# engine.h, and all that it includes.
+set(pending engine/engine.h)
+while(pending)
+  list(POP_FRONT pending header)
+  if(NOT header IN_LIST headers)
+    list(APPEND headers ${header})
+    cmake_path(GET header PARENT_PATH folder)
+    install(FILES src/${header} DESTINATION ${prefix}/include/beacon/${folder})
+    file(STRINGS src/${header} includes REGEX "^#include \"")
+    list(TRANSFORM includes REPLACE "#include \"(.*)\"" "\\1")
+    list(APPEND pending ${includes})
+  endif()
+endwhile()
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(BeaconConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/BeaconConfig.cmake ${PROJECT_BINARY_DIR}/BeaconConfigVersion.cmake
+  DESTINATION ${prefix}/lib/cmake/Beacon)
