@@ -56,7 +56,7 @@ class Suite:
         if self.folder.exists():
             return
         print(f"Writing {self.folder}", flush=True)
-        unfinished = DATA / "unfinished"
+        unfinished = DATA / f"unfinished-{self.name}"
         shutil.rmtree(unfinished, ignore_errors=True)
         unfinished.mkdir(parents=True)
         self.write(self, unfinished)

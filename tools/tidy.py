@@ -7,7 +7,9 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,18 +18,21 @@ ROOT = Path(__file__).resolve().parent.parent
 COMPILE_COMMANDS = ROOT / "build/release/compile_commands.json"
 PASSED = ROOT / ".env/tidy-passed"
 CLANG_TIDY = ROOT / ".env/tools/bin/clang-tidy"
+CLANG = ROOT / ".env/tools/bin/clang++-22"
 # With the sources and the flags, these decide the outcome.
 SETTINGS = [".clang-tidy", "environment.yml", "tests/environment.yml", "tools/tidy.py"]
 PROJECT_INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
+LIBRARY_INCLUDE = re.compile(r'^#include (<[a-z_]+>|<nlohmann/json.hpp>|<gtest/gtest.h>|"duckdb[^"]*")$', re.MULTILINE)
+FEWEST_TO_SHARE_HEADERS = 3
 
 
 @dataclass(frozen=True)
 class Unit:
     source: Path
-    flags: list[str]
+    flags: tuple[str, ...]
 
 
-def clang_flags(gcc_command: str) -> list[str]:
+def clang_flags(gcc_command: str) -> tuple[str, ...]:
     """What decides the meaning of the source, without GCC's code generation options and precompiled header."""
     compiler, *arguments = shlex.split(gcc_command)
     toolchain = Path(compiler).parent.parent
@@ -37,9 +42,9 @@ def clang_flags(gcc_command: str) -> list[str]:
     for argument in remaining:
         if argument == "-isystem":
             flags += [argument, next(remaining)]
-        elif argument.startswith(("-D", "-I", "-std=")):
+        elif argument.startswith(("-D", "-I", "-std=")) and not argument.endswith("_EXPORTS"):
             flags.append(argument)
-    return flags
+    return tuple(flags)
 
 
 def load_units() -> list[Unit]:
@@ -68,11 +73,25 @@ def pass_marker(unit: Unit) -> Path:
     return PASSED / digest.hexdigest()
 
 
-def check(unit: Unit) -> tuple[bool, str]:
+def precompile(units: list[Unit], header: Path) -> list[str]:
+    """Flags that spare units with equal flags the parsing of the libraries' headers, which is most of the work."""
+    if len(units) < FEWEST_TO_SHARE_HEADERS:
+        return []
+    files = set().union(*(included_files(unit.source) for unit in units))
+    names = sorted({name for path in files for name in LIBRARY_INCLUDE.findall(path.read_text())})
+    header.write_text("".join(f"#include {name}\n" for name in names))
+    compiled = str(header.with_suffix(".pch"))
+    subprocess.run(
+        [CLANG, *units[0].flags, "-fpch-instantiate-templates", "-x", "c++-header", header, "-o", compiled], check=True
+    )
+    return ["-include-pch", compiled]
+
+
+def check(unit: Unit, precompiled: list[str]) -> tuple[bool, str]:
     """Whether the unit is clean, and what to print."""
     marker = pass_marker(unit)
     started = time.monotonic()
-    command = [str(CLANG_TIDY), "--quiet", str(unit.source), "--", *unit.flags]
+    command = [str(CLANG_TIDY), "--quiet", str(unit.source), "--", *unit.flags, *precompiled]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     heading = f"{unit.source.relative_to(ROOT)} ({time.monotonic() - started:.0f} s)"
     if result.returncode != 0:
@@ -90,8 +109,13 @@ def main() -> int:
     PASSED.mkdir(exist_ok=True)
     changed = [unit for unit in units if not pass_marker(unit).exists()]
     failures = 0
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for future in as_completed(pool.submit(check, unit) for unit in changed):
+    alike = defaultdict(list)
+    for unit in changed:
+        alike[unit.flags].append(unit)
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        headers = [Path(folder, f"{number}.h") for number in range(len(alike))]
+        precompiled = dict(zip(alike, pool.map(precompile, alike.values(), headers), strict=True))
+        for future in as_completed(pool.submit(check, unit, precompiled[unit.flags]) for unit in changed):
             clean, report = future.result()
             failures += not clean
             print(report, flush=True)
