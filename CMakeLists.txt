@@ -77,11 +77,12 @@ endfunction()
 
 enable_testing()
 beacon_layer(common ext::icuuc Threads::Threads ${CMAKE_DL_LIBS})
+beacon_layer(geo beacon_common)
 beacon_layer(auth beacon_common ext::sodium)
 beacon_layer(storage beacon_auth)
 beacon_layer(array beacon_storage ext::deflate ext::zstd ext::lz4 ext::blosc ext::bz2 ext::sz ext::hwy)
 beacon_layer(formats beacon_array)
-beacon_layer(cf beacon_array ext::udunits2)
+beacon_layer(cf beacon_array beacon_geo ext::udunits2)
 file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS src/*.cpp src/*.h)
 add_custom_command(OUTPUT build_identity.cpp DEPENDS ${all_sources} environment.yml
   COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR} -DOUTPUT=build_identity.cpp
@@ -99,8 +100,8 @@ foreach(folder src/include third_party/fmt/include third_party/utf8proc/include 
     extension/parquet/include third_party/parquet third_party/thrift)
   target_include_directories(beacon_sql SYSTEM BEFORE PUBLIC ${DUCKDB_SOURCE_DIR}/${folder})
 endforeach()
-set_source_files_properties(src/sql/rows/parquet_source.cpp src/sql/rows/remote_parquet.cpp PROPERTIES
-  COMPILE_OPTIONS "-isystem;${DUCKDB_SOURCE_DIR}/third_party/fastpforlib")
+set_source_files_properties(src/sql/rows/parquet_source.cpp src/sql/rows/remote_parquet.cpp
+  src/sql/rows/placed_parquet.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${DUCKDB_SOURCE_DIR}/third_party/fastpforlib")
 target_precompile_headers(beacon_sql PRIVATE src/sql/precompiled.h)
 beacon_layer(remote beacon_sql)
 target_precompile_headers(beacon_remote REUSE_FROM beacon_sql)

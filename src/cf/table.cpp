@@ -4,6 +4,8 @@
 #include <format>
 #include <numeric>
 
+#include "cf/cells.h"
+#include "cf/coordinates.h"
 #include "cf/units.h"
 #include "common/text.h"
 
@@ -175,6 +177,7 @@ std::vector<ColumnInfo> Table::Columns() const {
     columns.push_back(
         {.name = axis.name, .type = {ValueType::kInt64}, .kind = ColumnKind::kIndex, .is_hidden = true, .owner = i});
   }
+  if (!ragged_) AddCellSizes(columns);
   if (dataset_.has_bare_variables) AddBareNames(variables, columns);
   for (uint32_t i = 0; dataset_.has_bare_attributes && i < dataset_.groups[0].attributes.size(); ++i) {
     const Attribute& attribute = dataset_.groups[0].attributes[i];
@@ -183,49 +186,69 @@ std::vector<ColumnInfo> Table::Columns() const {
   return columns;
 }
 
-Field Table::FieldLike(const ColumnInfo& column) const {
-  Field field = like_->OwnFieldOf(column);
-  if (column.kind == ColumnKind::kIndex) {
-    field.array = std::make_shared<IndexArray>(shape_.at(column.owner));
-  } else if (column.kind == ColumnKind::kGroupAttribute) {
-    field.own_attribute = std::make_shared<Attribute>(values_->RootAttribute(column.attribute));
-    field.attribute = field.own_attribute.get();
-  } else if (column.kind == ColumnKind::kVariable) {
-    field.array = values_->ArrayOf(column.owner);
-    if (!std::ranges::equal(field.array->shape(), field.axes, {}, {}, [&](size_t axis) { return shape_[axis]; }))
-      throw Error("'{}' has another length than other variables on its dimensions", column.name);
+void Table::AddCellSizes(std::vector<ColumnInfo>& columns) const {
+  const std::optional<uint32_t> longitude = FindRole(*this, Role::kLongitude);
+  const std::optional<uint32_t> latitude = longitude ? FindRole(*this, Role::kLatitude) : std::nullopt;
+  if (latitude)
+    columns.push_back({"_cell_area", {ValueType::kFloat64}, ColumnKind::kCellArea, true, *longitude, *latitude});
+  if (const std::optional<uint32_t> time = FindRole(*this, Role::kTime))
+    columns.push_back({"_cell_duration", {ValueType::kFloat64}, ColumnKind::kCellDuration, true, *time});
+}
+
+Field Table::VariableField(size_t variable) const {
+  if (like_) {
+    Field field = like_->VariableField(variable);
+    field.array = values_->ArrayOf(variable);
+    if (IsOnGrid(axes().placements[variable], grid().value()) &&
+        !std::ranges::equal(field.array->shape(), field.axes, {}, {}, [&](size_t axis) { return shape_[axis]; }))
+      throw Error("'{}' has another length than other variables on its dimensions", field.name);
+    return field;
   }
+  Field field{.name = dataset_.variables.at(variable).name, .array = dataset_.variables[variable].array};
+  field.encoding = EncodingOfVariable(variable);
+  field.type = {field.encoding.type};
+  if (ragged_ && ragged_->moved.contains(variable)) field.ragged = ragged_->moved.at(variable);
+  const Grid& grid = grid_.value();
+  if (!IsOnGrid(axes_.placements[variable], grid)) return field;
+  for (const size_t axis : axes_.placements[variable].axes)
+    field.axes.push_back(std::ranges::find(grid, axis) - grid.begin());
   return field;
 }
 
-Field Table::OwnFieldOf(const ColumnInfo& column) const {
-  Field field{.name = column.name};
+Field Table::FieldOf(const ColumnInfo& column) const {
+  const auto of_cells = [&](const auto& make) {
+    return WithErrorContext([&] { return std::format("'{}' is not known", column.name); }, make);
+  };
+  Field field;
   switch (column.kind) {
-    case ColumnKind::kVariable: {
-      field.encoding = EncodingOfVariable(column.owner);
-      field.array = dataset_.variables[column.owner].array;
-      if (ragged_ && ragged_->moved.contains(column.owner)) field.ragged = ragged_->moved.at(column.owner);
-      const Grid& grid = grid_.value();
-      for (const size_t axis : axes_.placements[column.owner].axes) {
-        field.axes.push_back(std::ranges::find(grid, axis) - grid.begin());
-        if (field.axes.back() == grid.size()) throw Error("'{}' is not on the grid", column.name);
-      }
+    case ColumnKind::kVariable:
+      if (!IsOnGrid(axes().placements.at(column.owner), grid().value()))
+        throw Error("'{}' is not on the grid", column.name);
+      field = VariableField(column.owner);
       break;
-    }
     case ColumnKind::kIndex:
       field.encoding = Encoding::Plain(ElementType::kInt64);
       field.array = std::make_shared<IndexArray>(shape_.at(column.owner));
       field.axes = {column.owner};
       break;
     case ColumnKind::kVariableAttribute:
-      field.attribute = &dataset_.variables.at(column.owner).attributes.at(column.attribute);
+      field.attribute = &dataset().variables.at(column.owner).attributes.at(column.attribute);
       break;
     case ColumnKind::kGroupAttribute:
-      field.attribute = &dataset_.groups.at(column.owner).attributes.at(column.attribute);
+      if (like_) field.own_attribute = std::make_shared<Attribute>(values_->RootAttribute(column.attribute));
+      field.attribute =
+          like_ ? field.own_attribute.get() : &dataset_.groups.at(column.owner).attributes.at(column.attribute);
+      break;
+    case ColumnKind::kCellArea:
+      field = of_cells([&] { return CellAreas(*this, column.owner, column.attribute); });
+      break;
+    case ColumnKind::kCellDuration:
+      field = of_cells([&] { return CellDurations(*this, column.owner); });
       break;
     case ColumnKind::kOmitted:
       break;
   }
+  field.name = column.name;
   field.type = field.attribute != nullptr ? TypeOf(*field.attribute) : ColumnType{field.encoding.type};
   return field;
 }

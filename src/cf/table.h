@@ -25,7 +25,15 @@ struct TableOptions {
   std::string ToString() const;
 };
 
-enum class ColumnKind : uint8_t { kVariable, kVariableAttribute, kGroupAttribute, kIndex, kOmitted };
+enum class ColumnKind : uint8_t {
+  kVariable,
+  kVariableAttribute,
+  kGroupAttribute,
+  kIndex,
+  kOmitted,
+  kCellArea,
+  kCellDuration
+};
 
 // A column of one file. It holds no sizes or values, so files of one layout have equal columns.
 struct ColumnInfo {
@@ -34,8 +42,8 @@ struct ColumnInfo {
   ColumnKind kind = ColumnKind::kVariable;
   bool is_hidden = false;  // Left out of `*`.
   uint32_t owner = 0;      // The variable, group, or position in the grid.
-  uint32_t attribute = 0;
-  std::string units;  // Of a number.
+  uint32_t attribute = 0;  // For a cell's area, the latitude; the owner is the longitude.
+  std::string units;       // Of a number.
   // These two continue a sentence that starts with the column's name.
   std::string notice;
   std::string problem;
@@ -76,7 +84,9 @@ class Table {
   std::vector<ColumnInfo> Columns() const;
 
   // `column` is one of Columns(), without a problem.
-  Field FieldOf(const ColumnInfo& column) const { return like_ ? FieldLike(column) : OwnFieldOf(column); }
+  Field FieldOf(const ColumnInfo& column) const;
+  // Any variable. One that is not on the grid has no axes.
+  Field VariableField(size_t variable) const;
 
   const Dataset& dataset() const { return like_ ? like_->dataset_ : dataset_; }
   const Axes& axes() const { return like_ ? like_->axes_ : axes_; }
@@ -95,8 +105,7 @@ class Table {
   void PlanConversions(const std::map<std::string, std::string>& units);
   Encoding EncodingOfVariable(size_t index) const;
   ColumnInfo VariableColumn(size_t index, const Grid& grid) const;
-  Field OwnFieldOf(const ColumnInfo& column) const;
-  Field FieldLike(const ColumnInfo& column) const;
+  void AddCellSizes(std::vector<ColumnInfo>& columns) const;
 
   std::shared_ptr<const Table> like_;
   std::unique_ptr<const Values> values_;

@@ -48,6 +48,24 @@ TimeAxis::TimeAxis(const TimeUnits& units, std::string_view calendar_name)
   }
 }
 
+TimeAxis TimeAxis::InOwnDays() const {
+  TimeAxis own = *this;
+  own.keeps_labels_ = false;
+  return own;
+}
+
+double TimeAxis::MicrosecondsAt(std::string_view text) const {
+  const Calendar calendar = type_ == ValueType::kModelTime ? calendar_ : Calendar::kProlepticGregorian;
+  std::optional<TimeUnits> moment;
+  try {
+    moment = ParseTimeUnits(std::format("days since {}", text));
+  } catch (const Error&) {
+    moment.reset();
+  }
+  if (!moment || !DateExists(calendar, moment->origin_date)) throw Error("'{}' is not a date of its calendar", text);
+  return static_cast<double>((Wide{DayNumber(calendar, moment->origin_date)} * kNsPerDay) + moment->origin_ns) / 1000;
+}
+
 int64_t TimeAxis::Ticks(int64_t value) const { return FromParts(value, 0); }
 
 int64_t TimeAxis::Ticks(double value) const {
@@ -79,7 +97,7 @@ int64_t TimeAxis::FromParts(int64_t whole, double fraction) const {
     if (std::abs(elapsed) > 1e30L) ThrowOutOfRange(whole);
     ticks += static_cast<Wide>(elapsed);
   }
-  if (calendar_ != Calendar::kNoLeap) return checked(ticks);
+  if (calendar_ != Calendar::kNoLeap || !keeps_labels_) return checked(ticks);
   const int64_t day = FloorDivide(checked(ticks), ticks_per_day_);
   const int64_t same_label = DayNumber(Calendar::kProlepticGregorian, DateOfModelDay(calendar_, day));
   return checked(ticks + (Wide{same_label - day} * ticks_per_day_));

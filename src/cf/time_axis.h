@@ -18,6 +18,12 @@ class TimeAxis {
 
   ValueType type() const { return type_; }
 
+  // The same axis, but for noleap its ticks skip no 29 February, so their differences are durations.
+  TimeAxis InOwnDays() const;
+
+  // Microseconds since 1970 of a date and a time of day, as the values of this axis count them.
+  double MicrosecondsAt(std::string_view text) const;
+
   // These throw if the time is outside the range of the type.
   int64_t Ticks(int64_t value) const;
   int64_t Ticks(double value) const;
@@ -34,6 +40,7 @@ class TimeAxis {
 
   Calendar calendar_;
   ValueType type_ = ValueType::kTimestamp;
+  bool keeps_labels_ = true;
   DateLabel origin_date_;
   int64_t ticks_per_day_;
   int64_t origin_clock_;

@@ -2,7 +2,6 @@
 
 #include "auth/denied.h"
 #include "common/text.h"
-#include "remote/partial_aggregates.h"
 #include "remote/pushdown.h"
 #include "remote/remotes.h"
 #include "remote/scan.h"
@@ -75,7 +74,6 @@ void RegisterFederation(duckdb::ExtensionLoader& loader) {
   function.named_parameters["names"] = function.named_parameters["types"] = LogicalType::LIST(LogicalType::VARCHAR);
   loader.RegisterFunction(function);
   RegisterDialectFunctions(loader);
-  RegisterSpread(loader);
   RegisterPushdown(loader.GetDatabaseInstance().config);
 }
 

@@ -8,6 +8,7 @@
 #include "scan/index/file_index.h"
 #include "scan/members.h"
 #include "scan/merge.h"
+#include "scan/places/nearest.h"
 #include "scan/runtime.h"
 #include "scan/source.h"
 
@@ -39,6 +40,7 @@ class Collection {
   const FileInfo& InfoOf(size_t file) const { return listing_.files[file]; }
   const Member* MemberOf(size_t file) const { return listing_.MemberOf(file); }
   FileIndex& index() const { return index_; }
+  NearestCells& nearest() const { return nearest_; }
 
   // An unreadable file in a partition folder fails only the queries that need that partition. These throw its error.
   void CheckReadable(size_t file) const;
@@ -57,6 +59,7 @@ class Collection {
   Listing listing_;
   SchemaPool schemas_;
   mutable FileIndex index_;
+  mutable NearestCells nearest_{*this};
   std::map<size_t, std::string> failures_;
   std::vector<CollectionFile> files_;
   std::vector<std::shared_ptr<const MemberLayout>> layouts_;

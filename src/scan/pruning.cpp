@@ -4,13 +4,14 @@
 #include <map>
 
 #include "array/memory_array.h"
+#include "scan/index/record.h"
 #include "scan/tiler.h"
 
 namespace beacon {
 namespace {
 
 constexpr uint64_t kPieceCells = 1 << 20;
-constexpr uint64_t kMaxMaskCells = 4 << 20;
+constexpr uint64_t kMaxMaskCells = 16 << 20;
 constexpr uint64_t kMaxRanges = 1 << 20;
 
 // Appends the indexes of `range` whose flag is set, and returns where the flags after them start.
@@ -24,10 +25,43 @@ const uint8_t* AppendKept(IndexRange range, const uint8_t* keep, IndexSet& kept)
   return end;
 }
 
+// A mask that holds only the box in which the selection lies.
+class BoxMask final : public Array {
+ public:
+  BoxMask(Shape shape, Box box, std::vector<uint8_t> keep)
+      : Array(std::move(shape), 1), box_(std::move(box)), keep_(std::move(keep)) {}
+
+  void Read(const Box& box, ReadContext& /*context*/, Block& out) const override {
+    Box own = box;
+    std::ranges::transform(box.origin, box_.origin, own.origin.begin(), std::minus());
+    CopyBox(keep_.data() + beacon::FirstCell(box_.extent, own), box_.extent, box.extent, 1, out);
+  }
+
+ private:
+  Box box_;
+  std::vector<uint8_t> keep_;
+};
+
+// On each axis of `box`, the indexes that any cell of the mask has.
+Selection IndexesOf(const std::vector<uint8_t>& mask, const Box& box) {
+  Selection indexes(box.extent.size());
+  for (size_t i = 0; i < indexes.size(); ++i) {
+    const Broadcast onto_axis(box.extent, {&i, 1});
+    std::vector<uint8_t> any(box.extent[i]);
+    const uint64_t step = onto_axis.steps_within_run() ? 1 : 0;
+    onto_axis.ForEachRun(0, mask.size(), [&](uint64_t cell, uint64_t index, uint64_t length) {
+      for (uint64_t k = 0; k < length; ++k) any[index + (k * step)] |= mask[cell + k];
+    });
+    AppendKept({box.origin[i], box.origin[i] + box.extent[i]}, any.data(), indexes[i]);
+  }
+  return indexes;
+}
+
 class Pruner {
  public:
-  Pruner(const std::shared_ptr<FileScan>& file, PredicateEvaluator& evaluator)
-      : file_(file), grid_(file->table->shape()), evaluator_(evaluator) {}
+  Pruner(const std::shared_ptr<FileScan>& file, std::span<const Predicate> predicates, PredicateEvaluator& evaluator,
+         MaskCache* masks)
+      : file_(file), grid_(file->table->shape()), predicates_(predicates), evaluator_(evaluator), masks_(masks) {}
 
   Shape SizesOf(const std::vector<size_t>& axes) const {
     Shape sizes(axes.size());
@@ -35,29 +69,53 @@ class Pruner {
     return sizes;
   }
 
-  // False if the predicate is left to the rows.
-  bool Apply(size_t number, const Predicate& predicate, const std::vector<size_t>& axes, uint64_t cells) {
-    if (std::ranges::any_of(predicate.slots, [&](size_t slot) { return file_->fields[slot].is_computed; }))
-      return false;
-    if (axes.empty()) return ApplyToFile(number);
-    // What fills the grid is data, which all threads filter as they read it. A short coordinate is the exception.
-    if (cells == file_->table->rows() && (cells > kPieceCells || !ReadsOnlyCoordinates(predicate))) return false;
-    if (axes.size() == 1) return ApplyToAxis(number, axes[0]);
-    return cells <= kMaxMaskCells && ApplyToCells(number, axes);
+  // For all the predicates that vary along just these axes. Returns those that are left to the rows.
+  std::vector<size_t> Apply(const std::vector<size_t>& numbers, const std::vector<size_t>& axes) {
+    std::vector<size_t> left_over;
+    std::vector<size_t> on_plane;
+    for (const size_t number : numbers) {
+      if (is_empty_) break;
+      if (!IsWorthApplying(predicates_[number], axes)) {
+        left_over.push_back(number);
+      } else if (axes.size() > 1) {
+        on_plane.push_back(number);
+      } else if (!(axes.empty() ? ApplyToFile(number) : ApplyToAxis(number, axes[0]))) {
+        left_over.push_back(number);
+      }
+    }
+    if (!on_plane.empty()) std::ranges::copy(ApplyToPlane(on_plane, axes), std::back_inserter(left_over));
+    return left_over;
   }
 
   bool is_empty() const { return is_empty_; }
 
-  void StoreMasks() {
-    for (auto& [axes, keep] : masks_) {
-      file_->masks.push_back({axes, std::make_shared<MemoryArray>(SizesOf(axes), 1, keep)});
+ private:
+  // Around what is still selected on those axes.
+  Box BoxOn(const std::vector<size_t>& axes) const {
+    Box box;
+    for (const size_t axis : axes) {
+      const std::vector<IndexRange>& ranges = file_->selection[axis].ranges();
+      box.origin.push_back(ranges.front().begin);
+      box.extent.push_back(ranges.back().end - ranges.front().begin);
     }
+    return box;
   }
 
- private:
-  bool ReadsOnlyCoordinates(const Predicate& predicate) const {
-    return std::ranges::all_of(
-        predicate.slots, [&](size_t slot) { return file_->fields[slot].axes.empty() || file_->IsCoordinate(slot); });
+  bool IsWorthApplying(const Predicate& predicate, const std::vector<size_t>& axes) const {
+    const auto all_slots = [&](auto test) { return std::ranges::all_of(predicate.slots, test); };
+    if (!all_slots([&](size_t slot) { return !file_->fields[slot].is_computed; })) return false;
+    if (axes.empty()) return true;
+    const uint64_t cells = CellCount(BoxOn(axes).extent);
+    if (axes.size() > 1 && cells > kMaxMaskCells) return false;
+    if (CellCount(SizesOf(axes)) != file_->table->rows()) return true;
+    // What fills the grid is data, which all threads filter as they read it. The exceptions are a short coordinate,
+    // and a plane that the next time step's file will have too.
+    const bool may_come_again = masks_ != nullptr && axes.size() > 1;
+    return (cells <= kPieceCells || may_come_again) && all_slots([&](size_t slot) {
+             const size_t rank = file_->fields[slot].axes.size();
+             return rank == 0 || file_->IsCoordinate(slot) ||
+                    (may_come_again && rank < grid_.size() && grid_.size() > axes.size());
+           });
   }
 
   Selection FirstCell() const { return {grid_.size(), IndexSet({0, 1})}; }
@@ -93,57 +151,92 @@ class Pruner {
     return true;
   }
 
-  bool ApplyToCells(size_t number, const std::vector<size_t>& axes) {
+  std::vector<size_t> ApplyToPlane(const std::vector<size_t>& numbers, const std::vector<size_t>& axes) {
+    const Box box = BoxOn(axes);
     Selection plane = FirstCell();
-    for (const size_t axis : axes) plane[axis] = IndexSet({0, grid_[axis]});
-    if (!Evaluate(number, std::move(plane))) return false;
-    std::vector<uint8_t>& mask = masks_.try_emplace(axes, keep_).first->second;
-    std::ranges::transform(mask, keep_, mask.begin(), std::bit_and<>());
-
-    // An index stays if any cell with that index does.
-    const Shape sizes = SizesOf(axes);
+    std::string signature;
     for (size_t i = 0; i < axes.size(); ++i) {
-      const Broadcast onto_axis(sizes, {&i, 1});
-      std::vector<uint8_t> any(sizes[i]);
-      const uint64_t step = onto_axis.steps_within_run() ? 1 : 0;
-      onto_axis.ForEachRun(0, mask.size(), [&](uint64_t cell, uint64_t index, uint64_t length) {
-        for (uint64_t k = 0; k < length; ++k) any[index + (k * step)] |= mask[cell + k];
-      });
-      IndexSet kept;
-      AppendKept({0, sizes[i]}, any.data(), kept);
-      Narrow(axes[i], kept.Intersect(file_->selection[axes[i]]));
+      plane[axes[i]] = IndexSet({box.origin[i], box.origin[i] + box.extent[i]});
+      Put(std::array{axes[i], grid_[axes[i]], box.origin[i], box.extent[i]}, signature);
     }
-    return true;
+    std::vector<size_t> slots;
+    for (const size_t number : numbers) {
+      Put(~number, signature);
+      std::ranges::copy_if(predicates_[number].slots, std::back_inserter(slots),
+                           [&](size_t slot) { return std::ranges::count(slots, slot) == 0; });
+    }
+    if (masks_ != nullptr) evaluator_.AppendSignature({file_, plane}, slots, signature);
+    std::shared_ptr<const PlaneMask> mask = masks_ != nullptr ? masks_->Find(signature) : nullptr;
+    if (!mask) {
+      mask = MaskOf(numbers, plane, SizesOf(axes), box);
+      if (masks_ != nullptr) masks_->Add(std::move(signature), mask);
+    }
+    if (mask->keep) {
+      file_->masks.push_back({axes, mask->keep});
+      for (size_t i = 0; i < axes.size(); ++i) Narrow(axes[i], mask->indexes[i].Intersect(file_->selection[axes[i]]));
+    }
+    return mask->left_over;
+  }
+
+  std::shared_ptr<const PlaneMask> MaskOf(const std::vector<size_t>& numbers, const Selection& plane, Shape sizes,
+                                          const Box& box) {
+    auto mask = std::make_shared<PlaneMask>();
+    std::vector<uint8_t> keep(CellCount(box.extent), 1);
+    for (const size_t number : numbers) {
+      if (Evaluate(number, plane)) {
+        std::ranges::transform(keep, keep_, keep.begin(), std::bit_and<>());
+      } else {
+        mask->left_over.push_back(number);
+      }
+    }
+    if (mask->left_over.size() == numbers.size()) return mask;
+    mask->indexes = IndexesOf(keep, box);
+    mask->keep = std::make_shared<BoxMask>(std::move(sizes), box, std::move(keep));
+    return mask;
   }
 
   const std::shared_ptr<FileScan>& file_;
   const Shape& grid_;
+  std::span<const Predicate> predicates_;
   PredicateEvaluator& evaluator_;
+  MaskCache* masks_;
   std::vector<uint8_t> keep_;
-  std::map<std::vector<size_t>, std::vector<uint8_t>> masks_;
   bool is_empty_ = false;
 };
 
 }  // namespace
 
-bool Prune(const std::shared_ptr<FileScan>& file, std::span<const Predicate> predicates,
-           PredicateEvaluator& evaluator) {
-  Pruner pruner(file, evaluator);
+std::shared_ptr<const PlaneMask> MaskCache::Find(const std::string& signature) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find_if(recent_, [&](const auto& entry) { return entry.first == signature; });
+  return found != recent_.end() ? found->second : nullptr;
+}
+
+void MaskCache::Add(std::string signature, std::shared_ptr<const PlaneMask> mask) {
+  constexpr size_t kMostMasks = 4;
+  constexpr size_t kLongestSignature = 64 << 20;
+  if (signature.size() > kLongestSignature || Find(signature)) return;
+  const std::scoped_lock lock(mutex_);
+  if (recent_.size() == kMostMasks) recent_.pop_back();
+  recent_.emplace_front(std::move(signature), std::move(mask));
+}
+
+bool Prune(const std::shared_ptr<FileScan>& file, std::span<const Predicate> predicates, PredicateEvaluator& evaluator,
+           MaskCache* masks) {
+  Pruner pruner(file, predicates, evaluator, masks);
   // Those on the fewest cells first: they may leave nothing to read for the others.
-  std::multimap<uint64_t, std::pair<size_t, std::vector<size_t>>> by_cells;
+  std::map<std::pair<uint64_t, std::vector<size_t>>, std::vector<size_t>> by_axes;
   for (size_t i = 0; i < predicates.size(); ++i) {
     std::vector<size_t> axes = file->AxesOf(predicates[i].slots);
     const uint64_t cells = CellCount(pruner.SizesOf(axes));
-    by_cells.emplace(cells, std::pair(i, std::move(axes)));
+    by_axes[{cells, std::move(axes)}].push_back(i);
   }
-  for (const auto& [cells, entry] : by_cells) {
-    const auto& [number, axes] = entry;
-    const bool is_applied = pruner.Apply(number, predicates[number], axes, cells);
+  for (const auto& [place, numbers] : by_axes) {
+    std::ranges::copy_if(pruner.Apply(numbers, place.second), std::back_inserter(file->row_predicates),
+                         [&](size_t number) { return !predicates[number].is_hint; });
     if (pruner.is_empty()) return false;
-    if (!is_applied && !predicates[number].is_hint) file->row_predicates.push_back(number);
   }
   std::ranges::sort(file->row_predicates);
-  pruner.StoreMasks();
   return true;
 }
 

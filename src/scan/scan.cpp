@@ -157,10 +157,14 @@ std::shared_ptr<FileScan> Scan::OpenFile(size_t number, PredicateEvaluator& eval
     file->selection[slab.axis] = file->selection[slab.axis].Intersect(IndexSet(slab.range));
     if (file->selection[slab.axis].empty()) return nullptr;
   }
+  if (!collection_->source().nearest.empty() && !collection_->nearest().Narrow(*file, evaluator.reading(), runtime_))
+    return nullptr;
   // What pruning decodes, the tiles will want again.
   file->sharing.assign(file->fields.size(), Sharing::kShared);
   ranges_.LearnCoordinates(*file, evaluator.reading());
-  if (request_.prune) return Prune(file, request_.predicates, evaluator) ? file : nullptr;
+  if (request_.prune)
+    return Prune(file, request_.predicates, evaluator, collection_->files().size() > 1 ? &masks_ : nullptr) ? file
+                                                                                                            : nullptr;
   for (size_t i = 0; i < request_.predicates.size(); ++i) {
     if (!request_.predicates[i].is_hint) file->row_predicates.push_back(i);
   }

@@ -87,6 +87,7 @@ class Scan {
   ScanRequest request_;
   Runtime& runtime_;
   RangePruning ranges_;
+  MaskCache masks_;
   BlockCache cache_;
   Reservation cache_reservation_;
   std::shared_ptr<ReadAhead> read_ahead_;  // Null for local files.

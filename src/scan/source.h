@@ -36,7 +36,8 @@ struct Source {
   std::vector<std::string> paths;
   TableOptions options;
   Revision revision;
-  std::shared_ptr<const Share> share;  // With it, nothing is listed.
+  std::map<std::string, std::string> nearest;  // A number or a time, by coordinate.
+  std::shared_ptr<const Share> share;          // With it, nothing is listed.
   bool uses_netcdf_c = false;
   bool skips_unreadable = false;
   // For a source of any format: files of none are left out, and it is no error if that leaves nothing.

@@ -8,11 +8,11 @@
 #include "duckdb/planner/expression_iterator.hpp"
 #include "duckdb/planner/logical_operator_visitor.hpp"
 #include "duckdb/planner/operator/list.hpp"
-#include "remote/partial_aggregates.h"
 #include "remote/pushdown.h"
 #include "splits/scans.h"
 #include "sql/arrays/reduce/inlining.h"
 #include "sql/bound_expression.h"
+#include "sql/split_aggregate.h"
 
 namespace beacon {
 namespace {
@@ -140,6 +140,7 @@ Cut CutPlan(duckdb::Binder& binder, Plan plan) {
   if (!cut.scan->children.empty() || !CanShareOut(*cut.scan))
     Refuse(std::format("only readers of files can be, and it has {}",
                        cut.scan->GetTable() ? "a stored table" : cut.scan->function.name));
+  if (cut.scan->named_parameters.contains("nearest")) Refuse("nearest must compare all the files");
   std::span<Plan* const> above = std::span(path).first(path.size() - 1);
   while (!above.empty() && IsByRow(**above.back())) above = above.first(above.size() - 1);
   if (above.empty()) {

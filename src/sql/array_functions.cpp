@@ -53,6 +53,7 @@ void RegisterArrayFunctions(duckdb::ExtensionLoader& loader, const std::optional
   }
   loader.RegisterFunction(ListGridsFunction());
   loader.RegisterFunction(FileIndexFunction());
+  loader.RegisterFunction(CheckFilesFunction());
   loader.RegisterFunction(IcechunkHistoryFunction());
   RegisterArchiveFunctions(loader);
   auto& config = duckdb::DBConfig::GetConfig(loader.GetDatabaseInstance());

@@ -3,8 +3,7 @@
 #include "duckdb/catalog/catalog.hpp"
 #include "duckdb/catalog/catalog_entry/aggregate_function_catalog_entry.hpp"
 #include "duckdb/function/function_binder.hpp"
-#include "duckdb/planner/expression/bound_cast_expression.hpp"
-#include "duckdb/planner/expression/bound_constant_expression.hpp"
+#include "duckdb/planner/expression/list.hpp"
 
 namespace beacon {
 
@@ -36,6 +35,23 @@ duckdb::unique_ptr<duckdb::BoundAggregateExpression> BindAggregate(duckdb::Clien
   const duckdb::optional_idx chosen = binder.BindFunction(function, overloads, arguments, error);
   if (!chosen.IsValid()) error.Throw();
   return binder.BindAggregateFunction(overloads.GetFunctionByOffset(chosen.GetIndex()), std::move(arguments));
+}
+
+ExpressionPointer AndNotNull(const duckdb::Expression& value, const duckdb::Expression* filter) {
+  auto test = duckdb::make_uniq<duckdb::BoundOperatorExpression>(duckdb::ExpressionType::OPERATOR_IS_NOT_NULL,
+                                                                 duckdb::LogicalType::BOOLEAN);
+  test->children.push_back(value.Copy());
+  if (filter == nullptr) return test;
+  return duckdb::make_uniq<duckdb::BoundConjunctionExpression>(duckdb::ExpressionType::CONJUNCTION_AND, filter->Copy(),
+                                                               std::move(test));
+}
+
+const duckdb::Expression& WithoutWidening(const duckdb::Expression& value) {
+  if (value.GetExpressionClass() != duckdb::ExpressionClass::BOUND_CAST ||
+      value.return_type != duckdb::LogicalType::DOUBLE)
+    return value;
+  const duckdb::Expression& child = *value.Cast<duckdb::BoundCastExpression>().child;
+  return child.return_type.IsNumeric() ? child : value;
 }
 
 }  // namespace beacon

@@ -24,6 +24,12 @@ duckdb::unique_ptr<duckdb::BoundAggregateExpression> BindAggregate(duckdb::Clien
                                                                    const std::string& function,
                                                                    duckdb::vector<ExpressionPointer> arguments);
 
+// `filter`, if there is one, and that the value is not NULL.
+ExpressionPointer AndNotNull(const duckdb::Expression& value, const duckdb::Expression* filter);
+
+// The number within a cast to DOUBLE.
+const duckdb::Expression& WithoutWidening(const duckdb::Expression& value);
+
 template <typename... Rest>
 ExpressionPointer BindCall(duckdb::ClientContext& context, const std::string& function, ExpressionPointer first,
                            Rest... rest) {

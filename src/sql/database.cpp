@@ -27,7 +27,9 @@
 #include "sql/model_time.h"
 #include "sql/persistent_secrets.h"
 #include "sql/rows/row_functions.h"
+#include "sql/science/science.h"
 #include "sql/secrets.h"
+#include "sql/split_aggregate.h"
 #include "sql/store_file_system.h"
 #include "storage/local_store.h"
 #include "storage/url.h"
@@ -94,6 +96,10 @@ Database::Database(const EngineOptions& options, void (*extend)(duckdb::Extensio
   duckdb::ExtensionLoader loader(database, "beacon");
   RegisterDialect(loader);
   RegisterModelTime(loader);
+  RegisterScienceScalars(loader);
+  RegisterScienceAggregates(loader);
+  RegisterCollocate(loader);
+  RegisterSpread(loader);
   RegisterArrayFunctions(loader, options.data_dir);
   RegisterRowFunctions(loader);
   RegisterExports(loader);

@@ -98,8 +98,8 @@ struct Contents {
 FileIndex::FileIndex(const Source& source, const Listing& listing, SchemaPool& schemas, Runtime& runtime,
                      bool is_afresh)
     : source_(source), listing_(listing), schemas_(schemas), is_afresh_(is_afresh), files_(listing.files.size()) {
-  if (source.index.folder.empty() || source.uses_netcdf_c || source.format->open == nullptr ||
-      files_.size() >= kNowhere)
+  if (source.index.folder.empty() || source.uses_netcdf_c || source.format == nullptr ||
+      source.format->open == nullptr || files_.size() >= kNowhere)
     return;
   // Another build may decode the same file otherwise, so each has shards of its own.
   key_ = std::format("{}\n{}\n{}", BuildIdentity(), source.format->name, source.options.ToString());

@@ -65,29 +65,20 @@ std::string ComparisonsSql(Members& filter, const std::string& column) {
   return Joined(terms, true);
 }
 
-// The box is there to prune.
 std::string PolygonSql(const Json& rings, const std::string& x, const std::string& y) {
-  std::array<double, 2> least{HUGE_VAL, HUGE_VAL};
-  std::array<double, 2> most{-HUGE_VAL, -HUGE_VAL};
-  Json flat = Json::array();
+  std::vector<std::string> texts;
   for (const Json& ring : rings) {
     if (!ring.is_array() || ring.size() < 3) throw Error("each ring of a polygon needs at least three points");
-    Json& numbers = flat.emplace_back();
+    std::vector<std::string> points;
     for (const Json& point : ring) {
       if (!point.is_array() || point.size() < 2 || !point[0].is_number() || !point[1].is_number())
         throw Error("a point of a polygon must be [longitude, latitude]");
-      for (const size_t axis : {0, 1}) {
-        least.at(axis) = std::min<double>(least.at(axis), point[axis]);
-        most.at(axis) = std::max<double>(most.at(axis), point[axis]);
-        numbers.push_back(point[axis]);
-      }
+      points.push_back(std::format("{} {}", point[0].get<double>(), point[1].get<double>()));
     }
+    if (points.back() != points.front()) points.push_back(points.front());
+    texts.push_back(std::format("({})", Join(points, ", ")));
   }
-  if (flat.empty()) return "false";
-  return std::format(
-      "({0} BETWEEN {2:.17e} AND {3:.17e} AND {1} BETWEEN {4:.17e} AND {5:.17e} AND beacon_within_rings({0}, {1}, "
-      "'{6}'::DOUBLE[][]))",
-      x, y, least[0], most[0], least[1], most[1], flat.dump());
+  return texts.empty() ? "false" : std::format("st_within_point('POLYGON({})', {}, {})", Join(texts, ", "), x, y);
 }
 
 std::string GeometrySql(const Json& value, const std::string& x, const std::string& y) {

@@ -37,7 +37,7 @@ const std::set<std::string>& OpenTableFunctions() {
                "read_ndjson_auto read_ndjson_objects read_csv_auto sniff_csv parquet_scan parquet_schema "
                "parquet_metadata "
                "parquet_file_metadata parquet_kv_metadata list_datasets list_grids list_tables file_index beacon_table "
-               "beacon_remote delta_versions icechunk_history iceberg_snapshots",
+               "collocate check_files beacon_remote delta_versions icechunk_history iceberg_snapshots",
                " "))
       open.emplace(name);
     const auto add_reader = [&](std::string_view name) {

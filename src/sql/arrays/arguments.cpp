@@ -43,7 +43,8 @@ const Value* Positional(const duckdb::TableFunctionBindInput& input, size_t plac
 // A repository takes a branch and a snapshot before them.
 size_t PlaceOfDimensions(const Format& format) { return format.is_repository ? 3 : 1; }
 
-Revision RevisionOf(const duckdb::TableFunctionBindInput& input) {
+// `is_reader` allows the positional forms, here and below.
+Revision RevisionOf(const duckdb::TableFunctionBindInput& input, bool is_reader) {
   const auto text = [&](const char* name, const Value* positional) -> std::optional<std::string> {
     const Value* named = Option(input, name);
     if (named != nullptr && positional != nullptr) throw Error("the {} is given twice", name);
@@ -51,15 +52,15 @@ Revision RevisionOf(const duckdb::TableFunctionBindInput& input) {
     if (value != nullptr && value->type() != LogicalType::VARCHAR) throw Error("the {} must be a string", name);
     return value != nullptr ? std::optional(value->ToString()) : std::nullopt;
   };
-  Revision revision{text("branch", Positional(input, 1)), text("tag", nullptr), text("snapshot", Positional(input, 2))};
+  Revision revision{text("branch", is_reader ? Positional(input, 1) : nullptr), text("tag", nullptr),
+                    text("snapshot", is_reader ? Positional(input, 2) : nullptr)};
   if (const Value* allowed = Option(input, "virtual_chunks"))
     revision.allowed_locations = Strings(*allowed, "virtual_chunks");
   return revision;
 }
 
-TableOptions TableOptionsOf(const Format& format, const duckdb::TableFunctionBindInput& input) {
+TableOptions TableOptionsOf(const duckdb::TableFunctionBindInput& input, const Value* positional) {
   TableOptions options;
-  const Value* positional = Positional(input, PlaceOfDimensions(format));
   for (const Value* dimensions : {positional, Option(input, "dimensions"), Option(input, "read_dimensions")}) {
     if (dimensions == nullptr) continue;
     if (options.dimensions) throw Error("the dimensions are given twice");
@@ -86,18 +87,58 @@ bool UsesNetcdfC(const Format& format, const duckdb::TableFunctionBindInput& inp
   return !setting.GetValue<bool>();
 }
 
+duckdb::named_parameter_type_map_t DecodingOptions(bool for_repositories) {
+  duckdb::named_parameter_type_map_t options{{"dimensions", LogicalType::ANY},
+                                             {"decode", LogicalType::BOOLEAN},
+                                             {"units", LogicalType::ANY},
+                                             {"valid_range", LogicalType::BOOLEAN}};
+  for (const char* name : {"branch", "tag", "snapshot", "virtual_chunks"}) {
+    if (for_repositories) options[name] = LogicalType::ANY;
+  }
+  return options;
+}
+
+Source SourceOfReader(duckdb::ClientContext& context, const Format& format,
+                      const duckdb::TableFunctionBindInput& input) {
+  Source source = SourceOfPaths(context, input.inputs[0]);
+  source.format = &format;
+  source.options = TableOptionsOf(input, Positional(input, PlaceOfDimensions(format)));
+  if (format.is_repository) source.revision = RevisionOf(input, true);
+  source.nearest = TextsByName(input, "nearest");
+  source.uses_netcdf_c = UsesNetcdfC(format, input);
+  source.partition_types = PartitionTypes(context, input);
+  source.skips_unreadable = SkipsUnreadable(input);
+  if (const std::string* record = AssignedShare::Of(context)) {
+    source.share = std::make_shared<Share>(Share::Decode(*record));
+    if (format.is_repository)
+      source.revision = {.snapshot = source.share->snapshot, .allowed_locations = source.revision.allowed_locations};
+    source.index = {};  // Many processes would each write a part of one shard.
+  }
+  return source;
+}
+
+BoundCollection OpenOnce(duckdb::ClientContext& context, const duckdb::TableFunctionBindInput& input,
+                         std::string_view name, const std::function<Source()>& source) {
+  const OwnerScope scope(context, input);
+  std::string key = scope.KeyPrefix() + KeyOf(name, input);
+  auto& collections = StatementState::Of(context).collections;
+  if (!collections.contains(key)) {
+    ContextRuntime runtime(context);
+    collections.emplace(key, std::make_shared<const Collection>(source(), runtime));
+  }
+  return {key, collections.at(key)};
+}
+
 }  // namespace
 
 duckdb::TableFunctionSet WithReaderArguments(duckdb::TableFunction function, const Format& format) {
   function.function_info = duckdb::make_shared_ptr<ReaderInfo>(format);
-  function.named_parameters = {{"dimensions", LogicalType::ANY},     {"read_dimensions", LogicalType::ANY},
-                               {"decode", LogicalType::BOOLEAN},     {"on_error", LogicalType::VARCHAR},
-                               {"units", LogicalType::ANY},          {"hive_types", LogicalType::ANY},
-                               {"valid_range", LogicalType::BOOLEAN}};
+  function.named_parameters = DecodingOptions(format.is_repository);
+  function.named_parameters.insert({{"read_dimensions", LogicalType::ANY},
+                                    {"on_error", LogicalType::VARCHAR},
+                                    {"hive_types", LogicalType::ANY},
+                                    {"nearest", LogicalType::ANY}});
   if (!format.own_reader_variable.empty()) function.named_parameters["use_rust_reader"] = LogicalType::BOOLEAN;
-  for (const char* name : {"branch", "tag", "snapshot", "virtual_chunks"}) {
-    if (format.is_repository) function.named_parameters[name] = LogicalType::ANY;
-  }
   duckdb::TableFunctionSet set(function.name);
   for (size_t count = 1; count <= PlaceOfDimensions(format) + 1; ++count) {
     function.arguments.assign(count, LogicalType::ANY);
@@ -132,27 +173,30 @@ duckdb::TableFunctionSet WithOptionalArguments(duckdb::TableFunction function) {
 
 BoundCollection BindCollection(duckdb::ClientContext& context, const duckdb::TableFunctionBindInput& input) {
   const Format& format = input.info->Cast<ReaderInfo>().format;
-  const OwnerScope scope(context, input);
-  std::string key = scope.KeyPrefix() + KeyOf(format.name, input);
-  auto& collections = StatementState::Of(context).collections;
-  if (!collections.contains(key)) {
-    Source source = SourceOfPaths(context, input.inputs[0]);
-    source.format = &format;
-    source.options = TableOptionsOf(format, input);
-    if (format.is_repository) source.revision = RevisionOf(input);
-    source.uses_netcdf_c = UsesNetcdfC(format, input);
-    source.partition_types = PartitionTypes(context, input);
-    source.skips_unreadable = SkipsUnreadable(input);
-    if (const std::string* record = AssignedShare::Of(context)) {
-      source.share = std::make_shared<Share>(Share::Decode(*record));
-      if (format.is_repository)
-        source.revision = {.snapshot = source.share->snapshot, .allowed_locations = source.revision.allowed_locations};
-      source.index = {};  // Many processes would each write a part of one shard.
-    }
-    ContextRuntime runtime(context);
-    collections.emplace(key, std::make_shared<const Collection>(std::move(source), runtime));
-  }
-  return {key, collections.at(key)};
+  return OpenOnce(context, input, format.name, [&] { return SourceOfReader(context, format, input); });
+}
+
+duckdb::named_parameter_type_map_t OptionsOfAnyFormat() {
+  duckdb::named_parameter_type_map_t options = DecodingOptions(true);
+  options["format"] = LogicalType::VARCHAR;
+  return options;
+}
+
+Source SourceAt(duckdb::ClientContext& context, const duckdb::TableFunctionBindInput& input, size_t place) {
+  Source source = SourceOfPaths(context, input.inputs.at(place));
+  source.options = TableOptionsOf(input, nullptr);
+  source.revision = RevisionOf(input, false);
+  const Value* name = Option(input, "format");
+  if (name == nullptr) return source;
+  const auto found = std::ranges::find(Formats(), AsciiLower(name->ToString()), &Format::name);
+  if (found == Formats().end()) throw Error("'{}' is not a format of arrays", name->ToString());
+  source.format = &*found;
+  return source;
+}
+
+BoundCollection BindCollectionAt(duckdb::ClientContext& context, const duckdb::TableFunctionBindInput& input,
+                                 size_t place) {
+  return OpenOnce(context, input, input.table_function.name, [&] { return SourceAt(context, input, place); });
 }
 
 }  // namespace beacon

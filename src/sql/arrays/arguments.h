@@ -34,4 +34,10 @@ struct BoundCollection {
 // The collection that the arguments describe. It is opened once a statement.
 BoundCollection BindCollection(duckdb::ClientContext& context, const duckdb::TableFunctionBindInput& input);
 
+// For a function that takes paths of any array format, and the options that say how to read them.
+duckdb::named_parameter_type_map_t OptionsOfAnyFormat();
+Source SourceAt(duckdb::ClientContext& context, const duckdb::TableFunctionBindInput& input, size_t place);
+BoundCollection BindCollectionAt(duckdb::ClientContext& context, const duckdb::TableFunctionBindInput& input,
+                                 size_t place);
+
 }  // namespace beacon

@@ -55,6 +55,9 @@ class BatchReader final : private PredicateEvaluator {
 
   bool Evaluate(size_t predicate, const Tile& tile, std::span<uint8_t> keep) override;
   void TryReading(const Tile& tile, std::span<const size_t> slots) override;
+  void AppendSignature(const Tile& tile, const std::vector<size_t>& slots, std::string& out) override {
+    axes_.AppendSignature(tile, slots, out);
+  }
   ReadContext& reading() override { return reading_; }
   void RecordChunkRanges();
   Test& TestOf(size_t predicate, bool refresh);

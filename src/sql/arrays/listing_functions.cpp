@@ -5,11 +5,13 @@
 #include "common/text.h"
 #include "formats/icechunk/repository.h"
 #include "scan/analysis.h"
+#include "scan/checks.h"
 #include "scan/grid_list.h"
 #include "sql/arrays/arguments.h"
 #include "sql/arrays/bridge.h"
 #include "sql/known_rows.h"
 #include "sql/output/arrow_type_name.h"
+#include "sql/reader_options.h"
 
 namespace beacon {
 namespace {
@@ -95,7 +97,32 @@ unique_ptr<duckdb::FunctionData> BindHistory(ClientContext& context, duckdb::Tab
   return listing;
 }
 
+unique_ptr<duckdb::FunctionData> BindChecks(ClientContext& context, duckdb::TableFunctionBindInput& input,
+                                            duckdb::vector<LogicalType>& types, duckdb::vector<std::string>& names) {
+  names = {"file", "problem", "variable", "detail"};
+  types.assign(names.size(), LogicalType::VARCHAR);
+  const Value* reads_data = Option(input, "read_data");
+  ContextRuntime runtime(context);
+  auto listing = duckdb::make_uniq<KnownRows>();
+  WithDuckDbErrors([&] {
+    for (const ArchiveProblem& problem :
+         CheckFiles(SourceAt(context, input, 0), reads_data != nullptr && reads_data->GetValue<bool>(), runtime)) {
+      listing->rows.push_back({ToValidUtf8(problem.file), problem.kind,
+                               problem.variable.empty() ? Value() : ToValidUtf8(problem.variable),
+                               ToValidUtf8(problem.detail)});
+    }
+  });
+  return listing;
+}
+
 }  // namespace
+
+duckdb::TableFunction CheckFilesFunction() {
+  duckdb::TableFunction function = KnownRows::Function("check_files", {LogicalType::ANY}, BindChecks);
+  function.named_parameters = OptionsOfAnyFormat();
+  function.named_parameters["read_data"] = LogicalType::BOOLEAN;
+  return function;
+}
 
 duckdb::TableFunction IcechunkHistoryFunction() {
   return KnownRows::Function("icechunk_history", {LogicalType::VARCHAR}, BindHistory);

@@ -16,4 +16,6 @@ duckdb::TableFunctionSet FileIndexFunction();
 // The snapshots of a repository, with their branches and tags.
 duckdb::TableFunction IcechunkHistoryFunction();
 
+duckdb::TableFunction CheckFilesFunction();
+
 }  // namespace beacon

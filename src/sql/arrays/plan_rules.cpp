@@ -12,6 +12,8 @@
 #include "sql/arrays/reduce/inlining.h"
 #include "sql/arrays/reduce/rules.h"
 #include "sql/arrays/scan_plan.h"
+#include "sql/spatial/conditions.h"
+#include "sql/spatial/region_rule.h"
 
 namespace beacon {
 namespace {
@@ -99,11 +101,14 @@ void KeepInArrayForm(duckdb::Binder& binder, duckdb::unique_ptr<LogicalOperator>
 
 void RegisterPlanRules(duckdb::DBConfig& config) {
   duckdb::OptimizerExtension rules;
-  rules.pre_optimize_function = [](duckdb::OptimizerExtensionInput& /*input*/,
-                                   duckdb::unique_ptr<LogicalOperator>& plan) { InlineScans(*plan); };
+  rules.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<LogicalOperator>& plan) {
+    InlineScans(*plan);
+    if (IsSettingOn(input.context, kPruningSetting)) AddImpliedConditions(input.context, *plan);
+  };
   rules.optimize_function = [](duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<LogicalOperator>& plan) {
     DropFiltersBelowChoices(*plan, {});
     if (!IsSettingOn(input.context, kReductionsSetting)) return;
+    JoinRegionsInScans(input.optimizer.binder, plan, plan);
     KeepInArrayForm(input.optimizer.binder, plan, plan);
     PushDownTopOrders(*plan);
   };

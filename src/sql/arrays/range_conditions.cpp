@@ -7,6 +7,7 @@
 #include "duckdb/planner/expression_iterator.hpp"
 #include "sql/arrays/bridge.h"
 #include "sql/arrays/terms/formula.h"
+#include "sql/spatial/conditions.h"
 
 namespace beacon {
 namespace {
@@ -108,6 +109,8 @@ class RangeTester {
       Combine(MayCompare(between.UpperComparisonType(), *between.input, *between.upper), true, may);
     } else if (condition.GetExpressionClass() == ExpressionClass::BOUND_OPERATOR) {
       Combine(MayOperate(condition.Cast<duckdb::BoundOperatorExpression>()), true, may);
+    } else if (const std::optional<geo::Arc> arc = ArcOf(context_, condition)) {
+      Combine(MayMeet(*arc, SlotsOf(condition)[0]), true, may);
     }
     return may;
   }
@@ -166,6 +169,17 @@ class RangeTester {
     if (type == ExpressionType::COMPARE_EQUAL) {
       may = at(ExpressionType::COMPARE_LESSTHANOREQUALTO, minima_);
       Combine(at(ExpressionType::COMPARE_GREATERTHANOREQUALTO, maxima_), true, may);
+    }
+    return may;
+  }
+
+  Flags MayMeet(const geo::Arc& arc, size_t slot) {
+    Flags may(count_);
+    for (size_t i = 0; i < count_; ++i) {
+      const ValueRange& range = ranges_.at(slot)[i];
+      may[i] = is_known_[slot][i] == 0 || arc.MayMeet(static_cast<double>(range.min), static_cast<double>(range.max))
+                   ? 1
+                   : 0;
     }
     return may;
   }

@@ -11,6 +11,7 @@
 #include "duckdb/storage/statistics/node_statistics.hpp"
 #include "sql/arrays/arguments.h"
 #include "sql/arrays/scan_state.h"
+#include "sql/spatial/conditions.h"
 #include "sql/statement_state.h"
 
 namespace beacon {
@@ -66,8 +67,14 @@ duckdb::virtual_column_map_t HiddenColumns(ClientContext& /*context*/, duckdb::o
   return hidden;
 }
 
-void PushDownFilters(ClientContext& /*context*/, duckdb::LogicalGet& get, FunctionData* binding,
+void PushDownFilters(ClientContext& context, duckdb::LogicalGet& get, FunctionData* binding,
                      duckdb::vector<unique_ptr<duckdb::Expression>>& conditions) {
+  // A point that a view has made shows its coordinates only here.
+  for (const auto& condition : conditions) {
+    auto implied = IsSettingOn(context, kPruningSetting) ? ImpliedConditions(context, *condition)
+                                                         : duckdb::vector<ExpressionPointer>();
+    binding->Cast<ScanBinding>().Absorb(get, implied);
+  }
   binding->Cast<ScanBinding>().Absorb(get, conditions);
 }
 

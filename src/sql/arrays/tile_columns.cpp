@@ -3,8 +3,41 @@
 #include <algorithm>
 
 #include "cf/decode.h"
+#include "scan/index/record.h"
 
 namespace beacon {
+namespace {
+
+void AppendValues(duckdb::Vector& column, size_t count, std::string& out) {
+  const duckdb::PhysicalType type = column.GetType().InternalType();
+  duckdb::Vector flat(column);
+  flat.Flatten(count);
+  const duckdb::ValidityMask& validity = duckdb::FlatVector::Validity(flat);
+  out += validity.GetData() != nullptr ? '?' : '!';
+  if (validity.GetData() != nullptr) out.append(reinterpret_cast<const char*>(validity.GetData()), (count + 7) / 8);
+  if (duckdb::TypeIsConstantSize(type)) {
+    out.append(reinterpret_cast<const char*>(flat.GetData()), count * duckdb::GetTypeIdSize(type));
+    return;
+  }
+  for (size_t i = 0; i < count; ++i) {
+    if (!validity.RowIsValid(i)) continue;
+    const bool is_text = type == duckdb::PhysicalType::VARCHAR;
+    PutText(
+        is_text ? duckdb::FlatVector::GetData<duckdb::string_t>(flat)[i].GetString() : flat.GetValue(i).ToSQLString(),
+        out);
+  }
+}
+
+}  // namespace
+
+void TileColumns::AppendSignature(const Tile& tile, const std::vector<size_t>& slots, std::string& out) {
+  for (const size_t slot : slots) {
+    const std::vector<size_t> axes = tile.file->AxesOf({slot});
+    Put(axes.size(), out);
+    for (const size_t axis : axes) Put(axis, out);
+    for (StartTile(tile.OnAxes(axes)); NextBatch();) AppendValues(Column(slot), size(), out);
+  }
+}
 
 TileColumns::Slot::Slot(size_t slot, const SlotSpec& spec)
     : reader(slot, spec.type),

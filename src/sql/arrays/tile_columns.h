@@ -46,6 +46,9 @@ class TileColumns {
   // The batch of a numeric slot that fills the tile, as it is stored. Null for any other.
   const Numbers* Stored(size_t slot);
 
+  // Appends what is equal only for tiles on which the slots have equal values. It starts other tiles.
+  void AppendSignature(const Tile& tile, const std::vector<size_t>& slots, std::string& out);
+
   // Null unless the slot has been read for this tile.
   const TileElements* LoadedElements(size_t slot) const {
     return slots_[slot] && slots_[slot]->tile_serial == tile_serial_ ? &slots_[slot]->reader.elements() : nullptr;

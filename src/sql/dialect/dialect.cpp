@@ -6,7 +6,6 @@ void RegisterDialect(duckdb::ExtensionLoader& loader) {
   RegisterArrowCast(loader);
   RegisterTimeFunctions(loader);
   RegisterTextFunctions(loader);
-  RegisterPolygonFilter(loader);
   RegisterMacros(loader);
 }
 

@@ -12,7 +12,5 @@ void RegisterMacros(duckdb::ExtensionLoader& loader);
 void RegisterArrowCast(duckdb::ExtensionLoader& loader);
 void RegisterTimeFunctions(duckdb::ExtensionLoader& loader);
 void RegisterTextFunctions(duckdb::ExtensionLoader& loader);
-// beacon_within_rings(x, y, [[x, y, x, y, ...], ...]), for the geometry filter of JSON queries.
-void RegisterPolygonFilter(duckdb::ExtensionLoader& loader);
 
 }  // namespace beacon

@@ -3,12 +3,14 @@
 #include "common/text.h"
 #include "duckdb/catalog/catalog.hpp"
 #include "duckdb/catalog/catalog_entry/duck_schema_entry.hpp"
+#include "duckdb/catalog/catalog_entry/scalar_function_catalog_entry.hpp"
 #include "duckdb/catalog/catalog_entry/scalar_macro_catalog_entry.hpp"
 #include "duckdb/catalog/default/default_functions.hpp"
 #include "duckdb/function/scalar_macro_function.hpp"
 #include "duckdb/parser/expression/columnref_expression.hpp"
 #include "duckdb/parser/parser.hpp"
 #include "sql/dialect/dialect.h"
+#include "sql/spatial/functions.h"
 
 namespace beacon {
 namespace {
@@ -64,6 +66,19 @@ constexpr auto kMacros = std::to_array<Macro>({
     {"regexp_instr", "x, pattern, start=1, n=1, flags='', subexpression=0",
      "CASE WHEN start < 1 OR n < 1 THEN error('regexp_instr: start and N count from 1') WHEN pattern = '' THEN 0 "
      "ELSE regexp_position(x, '(?' || flags || ')' || pattern, start, n, subexpression) END"},
+
+    // A column of characters is text already here.
+    {"cast_int8_as_char", "x", "CASE WHEN typeof(x) = 'VARCHAR' THEN CAST(x AS VARCHAR) ELSE chr(CAST(x AS INTEGER) & 255) END"},
+    {"map_wod_quality_flag", "x", "CASE WHEN x = 0 THEN '1' WHEN x BETWEEN 1 AND 5 THEN '3' WHEN x BETWEEN 6 AND 9 THEN '4' END"},
+    {"st_within_point", "wkt, lon, lat", "st_within(st_point(lon, lat), CAST(wkt AS GEOMETRY))"},
+    {"st_geojson_as_wkt", "json", "st_astext(st_geomfromgeojson(json))"},
+
+    {"st_geomfromtext", "wkt", "CAST(CAST(wkt AS VARCHAR) AS GEOMETRY)"},
+    {"st_geomfromtext", "wkt, srid", "st_setsrid(CAST(CAST(wkt AS VARCHAR) AS GEOMETRY), srid)"},
+    {"st_distancesphere", "a, b", "great_circle_distance(st_x(a), st_y(a), st_x(b), st_y(b))"},
+    {"st_union", "a, b", "st_union_pair(a, b)"},
+    {"st_union", "g", "st_unaryunion(st_collect(list(g)))"},
+    {"st_extent", "g", "st_makeenvelope(min(st_xmin(g)), min(st_ymin(g)), max(st_xmax(g)), max(st_ymax(g)))"},
 });
 // clang-format on
 
@@ -86,7 +101,7 @@ duckdb::unique_ptr<duckdb::MacroFunction> Define(const Macro& macro, const std::
   return function;
 }
 
-// Parses a macro only when a query first names it.
+// Makes a macro or a spatial function only when a query first names it.
 class MacroGenerator final : public duckdb::DefaultFunctionGenerator {
  public:
   using DefaultFunctionGenerator::CreateDefaultEntry;
@@ -107,13 +122,16 @@ class MacroGenerator final : public duckdb::DefaultFunctionGenerator {
         info.macros.push_back(Define(macro, Join(formats, ", ")));
       }
     }
-    if (info.macros.empty()) return DefaultFunctionGenerator::CreateDefaultEntry(context, name);
-    return duckdb::make_uniq<duckdb::ScalarMacroCatalogEntry>(catalog, schema, info);
+    if (!info.macros.empty()) return duckdb::make_uniq<duckdb::ScalarMacroCatalogEntry>(catalog, schema, info);
+    duckdb::CreateScalarFunctionInfo spatial(SpatialFunctions(info.name));
+    if (spatial.functions.Size() == 0) return DefaultFunctionGenerator::CreateDefaultEntry(context, name);
+    return duckdb::make_uniq<duckdb::ScalarFunctionCatalogEntry>(catalog, schema, spatial);
   }
 
   duckdb::vector<std::string> GetDefaultEntries() override {
     duckdb::vector<std::string> names = DefaultFunctionGenerator::GetDefaultEntries();
     for (const Macro& macro : kMacros) names.emplace_back(macro.name);
+    std::ranges::move(SpatialFunctionNames(), std::back_inserter(names));
     return names;
   }
 };

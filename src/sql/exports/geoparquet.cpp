@@ -9,22 +9,12 @@
 #include "sql/bound_expression.h"
 #include "sql/exports/export_file.h"
 #include "sql/names/case_marks.h"
+#include "sql/spatial/functions.h"
 
 namespace beacon {
 namespace {
 
 using duckdb::LogicalType;
-
-void MakePoints(duckdb::DataChunk& arguments, duckdb::ExpressionState& /*state*/, duckdb::Vector& result) {
-  duckdb::BinaryExecutor::Execute<double, double, duckdb::string_t>(
-      arguments.data[0], arguments.data[1], result, arguments.size(), [&](double x, double y) {
-        // Well-known binary: little-endian, of type 1.
-        std::array<char, 5 + (2 * sizeof(double))> point{1, 1};
-        std::memcpy(&point[5], &x, sizeof(x));
-        std::memcpy(&point[5 + sizeof(x)], &y, sizeof(y));
-        return duckdb::StringVector::AddStringOrBlob(result, point.data(), point.size());
-      });
-}
 
 duckdb::vector<ExpressionPointer> WithPoints(duckdb::CopyToSelectInput& input) {
   ExportRequest request{.options = input.options};

@@ -6,6 +6,7 @@
 #include "duckdb/planner/expression/bound_function_expression.hpp"
 #include "parquet_reader.hpp"
 #include "sql/reader_options.h"
+#include "sql/rows/placed_parquet.h"
 #include "sql/rows/remote_parquet.h"
 #include "sql/rows/row_source.h"
 #include "sql/store_file_system.h"
@@ -129,7 +130,7 @@ class ParquetSource final : public RowSource {
     const auto& own = static_cast<const ParquetInspection&>(*inspection);
     if (PinnedFile::Of(own.file)->store->IsRemote(own.file.path))
       return OpenRemoteParquet(context, own.file, own.options, own.footer);
-    return duckdb::make_shared_ptr<ParquetReader>(context, own.file, own.options, own.footer);
+    return duckdb::make_shared_ptr<PlacedParquetReader>(context, own.file, own.options, own.footer);
   }
 
   ExpressionPointer Decode(duckdb::ClientContext& /*context*/, const Inspection& inspection, size_t n,

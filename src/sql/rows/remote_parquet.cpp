@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "sql/rows/placed_parquet.h"
 #include "sql/store_file_system.h"
 
 namespace beacon {
@@ -48,9 +49,9 @@ void Prefetch(const ParquetReader& reader, std::span<const ByteRange> ranges) {
   pinned.store->Open(pinned.info)->Prefetch(ranges);
 }
 
-class RemoteParquetReader final : public ParquetReader {
+class RemoteParquetReader final : public PlacedParquetReader {
  public:
-  using ParquetReader::ParquetReader;
+  using PlacedParquetReader::PlacedParquetReader;
 
   bool TryInitializeScan(duckdb::ClientContext& context, duckdb::GlobalTableFunctionState& global,
                          duckdb::LocalTableFunctionState& local) override {
@@ -58,18 +59,17 @@ class RemoteParquetReader final : public ParquetReader {
     std::vector<ByteRange> ranges;
     while (next_group_ < NumRowGroups() && bytes_ahead_ < kBytesAhead) {
       const size_t first = ranges.size();
-      if (MayMatch(*this, next_group_)) AddRanges(*this, next_group_, ranges);
+      if (MayMatch(*this, next_group_) && IsInPlace(context, next_group_)) AddRanges(*this, next_group_, ranges);
       uint64_t& bytes = groups_ahead_.emplace_back();
       for (const ByteRange range : std::span(ranges).subspan(first)) bytes += range.size;
       bytes_ahead_ += bytes;
       ++next_group_;
     }
-    if (!groups_ahead_.empty()) {
-      bytes_ahead_ -= groups_ahead_.front();
-      groups_ahead_.pop_front();
-    }
     Prefetch(*this, ranges);
-    return ParquetReader::TryInitializeScan(context, global, local);
+    const bool has_group = PlacedParquetReader::TryInitializeScan(context, global, local);
+    for (; !groups_ahead_.empty() && next_group_ - groups_ahead_.size() < next_scanned(); groups_ahead_.pop_front())
+      bytes_ahead_ -= groups_ahead_.front();
+    return has_group;
   }
 
  private:

@@ -1,4 +1,4 @@
-foreach(name tiff geotiff proj)
+foreach(name tiff geotiff)
   beacon_import(${name})
 endforeach()
 beacon_module(tiff beacon_formats ext::tiff)

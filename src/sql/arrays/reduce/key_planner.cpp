@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "array/memory_array.h"
+#include "scan/index/record.h"
 #include "sql/arrays/batch_reader.h"
 #include "sql/arrays/bridge.h"
 
@@ -30,13 +31,20 @@ struct Layout {
   double most_repeats = 1;  // Of any one id.
 };
 
-double MostRepeats(std::vector<uint32_t> ids) {
-  if (!std::ranges::is_sorted(ids)) std::ranges::sort(ids);
-  size_t most = 1;
-  for (size_t i = 0; i + most < ids.size(); ++i) {
-    while (i + most < ids.size() && ids[i + most] == ids[i]) ++most;
+double MostRepeats(const std::vector<uint32_t>& ids) {
+  // Runs first: a map of regions has few.
+  std::vector<std::pair<uint32_t, uint32_t>> runs;
+  for (const uint32_t id : ids) {
+    if (runs.empty() || runs.back().first != id) runs.emplace_back(id, 0);
+    ++runs.back().second;
   }
-  return static_cast<double>(most);
+  if (!std::ranges::is_sorted(runs)) std::ranges::sort(runs);
+  uint32_t most = 1;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    if (i > 0 && runs[i].first == runs[i - 1].first) runs[i].second += runs[i - 1].second;
+    most = std::max(most, runs[i].second);
+  }
+  return most;
 }
 
 using Packings = decltype(Grouping::stored_packings);
@@ -59,30 +67,11 @@ struct PackingWatch {
   }
 };
 
-template <typename T>
-void AppendBytes(const T& value, std::string& out) {
-  out.append(reinterpret_cast<const char*>(&value), sizeof(value));
-}
-
-void AppendValues(duckdb::Vector& column, size_t count, std::string& out) {
-  const duckdb::PhysicalType type = column.GetType().InternalType();
-  if (!duckdb::TypeIsConstantSize(type)) {
-    for (size_t i = 0; i < count; ++i) (out += column.GetValue(i).ToSQLString()) += ',';
-    return;
-  }
-  duckdb::Vector flat(column);
-  flat.Flatten(count);
-  out.append(reinterpret_cast<const char*>(flat.GetData()), count * duckdb::GetTypeIdSize(type));
-  const uint64_t* validity = duckdb::FlatVector::Validity(flat).GetData();
-  out += validity != nullptr ? '?' : '!';
-  if (validity != nullptr) out.append(reinterpret_cast<const char*>(validity), (count + 7) / 8);
-}
-
 class KeyPlanner {
  public:
   KeyPlanner(duckdb::ClientContext& context, const ScanBinding& source, const Expressions& keys,
-             const Packings& watched = {})
-      : context_(context), runtime_(context), files_(source.collection->files()), plan_(context, source) {
+             const Packings& watched = {}, ContextRuntime::Phase phase = ContextRuntime::Phase::kPlanning)
+      : context_(context), runtime_(context, phase), files_(source.collection->files()), plan_(context, source) {
     for (const auto& key : keys) keys_.push_back(plan_.OverSlots(*key));
     for (const auto& [column, packing] : watched) watches_[column].slot = plan_.SlotOf(column);
     scan_.emplace(source.collection, plan_.request(), plan_.RangeTestIn(context), runtime_);
@@ -242,16 +231,14 @@ class KeyPlanner {
   Layout* LayoutOf(size_t factor, const std::vector<size_t>& axes, const Tile& places, Worker& worker) {
     if (std::cmp_greater(places.rows, std::max<int64_t>(places_left_, largest_layout_))) throw RunsAsRows();
     std::string signature;
-    AppendBytes(factor, signature);
+    Put(factor, signature);
     for (const size_t axis : axes) {
-      AppendBytes(std::pair(axis, places.selection[axis].ranges().size()), signature);
-      for (const IndexRange range : places.selection[axis].ranges()) AppendBytes(range, signature);
+      Put(std::array{axis, places.selection[axis].ranges().size()}, signature);
+      for (const IndexRange range : places.selection[axis].ranges()) Put(range, signature);
     }
-    AppendBytes(SIZE_MAX, signature);
+    Put(SIZE_MAX, signature);
     TileColumns& columns = worker.reader.rows();
-    for (columns.StartTile(places); columns.NextBatch();) {
-      for (const size_t slot : factor_slots_[factor]) AppendValues(columns.Column(slot), columns.size(), signature);
-    }
+    columns.AppendSignature(places, factor_slots_[factor], signature);
 
     std::unique_lock lock(mutex_);
     const auto [entry, is_new] = by_signature_.try_emplace(std::move(signature));
@@ -313,9 +300,9 @@ bool Succeeds(const std::function<void()>& planning) {
 }  // namespace
 
 bool PlanGroups(duckdb::ClientContext& context, const ScanBinding& source, const Expressions& keys, Grouping& grouping,
-                Dictionaries& dictionaries) {
+                Dictionaries& dictionaries, ContextRuntime::Phase phase) {
   return Succeeds([&] {
-    KeyPlanner planner(context, source, keys, grouping.stored_packings);
+    KeyPlanner planner(context, source, keys, grouping.stored_packings, phase);
     grouping.factors = planner.FindFactors();
     planner.EvaluateKeys(grouping.factors);
     for (const std::vector<size_t>& factor : grouping.factors) {

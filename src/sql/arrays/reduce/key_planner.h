@@ -14,7 +14,7 @@ using Dictionaries = std::vector<std::shared_ptr<KeyDictionary>>;
 
 // Finds the groups that `keys` make of the rows of `source`.
 bool PlanGroups(duckdb::ClientContext& context, const ScanBinding& source, const Expressions& keys, Grouping& grouping,
-                Dictionaries& dictionaries);
+                Dictionaries& dictionaries, ContextRuntime::Phase phase);
 
 // Finds the group of `target` that each row of `source` has the `keys` of. A NULL key finds none unless its
 // `null_matches` is set.

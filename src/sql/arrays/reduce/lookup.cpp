@@ -67,10 +67,7 @@ class LookupValues final : public ComputedValues {
     std::vector<Argument> arguments;
     ScanPlan plan = PlanOfReduction(context, target, arguments);
     ReductionRun run(context, target, std::move(plan), std::move(arguments));
-    ForEachParallel(runtime_, runtime_.threads(), [&](size_t /*copy*/) {
-      for (ReductionThread thread(context, run); thread.AddNextTile();) {
-      }
-    });
+    run.AddAllTiles(context);
     ForEachParallel(runtime_, CeilDivide(groups, kBatchRows), [&](size_t batch) {
       const IndexRange range{batch * kBatchRows, std::min((batch + 1) * kBatchRows, groups)};
       Keep(target, run.Complete(range), range);

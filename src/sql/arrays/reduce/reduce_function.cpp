@@ -6,7 +6,6 @@
 #include "common/text.h"
 #include "duckdb/execution/operator/scan/physical_table_scan.hpp"
 #include "duckdb/execution/partition_info.hpp"
-#include "sql/arrays/reduce/key_dictionary.h"
 #include "sql/arrays/reduce/reduction_run.h"
 
 namespace beacon {
@@ -31,7 +30,6 @@ struct ReduceBinding final : duckdb::TableFunctionData {
 struct ReduceState final : ReductionRun {
   using ReductionRun::ReductionRun;
 
-  std::vector<duckdb::buffer_ptr<duckdb::VectorChildBuffer>> key_values;
   std::atomic<uint64_t> next_block = 0;
 };
 
@@ -54,42 +52,14 @@ unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context, duckd
         binding.join_filters->GetFinalTableFilters(input.op->Cast<duckdb::PhysicalTableScan>(), nullptr);
     if (filters) plan.AddTableFilters(binding.filtered_columns, *filters);
   }
-  auto state = WithDuckDbErrors(
+  return WithDuckDbErrors(
       [&] { return duckdb::make_uniq<ReduceState>(context, reduction, std::move(plan), std::move(arguments)); });
-  state->key_values.resize(reduction.keys.size());
-  for (size_t factor = 0; factor < reduction.dictionaries.size(); ++factor) {
-    const std::vector<size_t>& keys = reduction.grouping.factors[factor];
-    for (size_t i = 0; i < keys.size(); ++i) state->key_values[keys[i]] = reduction.dictionaries[factor]->Values(i);
-  }
-  return state;
 }
 
 unique_ptr<duckdb::LocalTableFunctionState> StartThread(duckdb::ExecutionContext& context,
                                                         duckdb::TableFunctionInitInput& input,
                                                         duckdb::GlobalTableFunctionState* state) {
   return duckdb::make_uniq<ReduceThread>(context.client, state->Cast<ReduceState>(), &context.thread, input.op);
-}
-
-// Writes those of `groups` that have rows.
-void WriteGroups(const Reduction& reduction, const ReduceState& state, const std::vector<Summary>& summaries,
-                 IndexRange groups, duckdb::DataChunk& output) {
-  RowMask has_rows;
-  if (reduction.presence) summaries[*reduction.presence].HasValues(groups, has_rows.data());
-  const size_t count = reduction.presence ? CountRows(has_rows.data(), groups.size()) : 1;
-  if (count == 0) return;
-  for (size_t factor = 0; factor < reduction.grouping.factors.size(); ++factor) {
-    duckdb::SelectionVector ids(groups.size());
-    Broadcast(reduction.grouping.space.sizes, {&factor, 1}).ValuesOf(groups.begin, {ids.data(), groups.size()});
-    for (const size_t key : reduction.grouping.factors[factor]) output.data[key].Dictionary(state.key_values[key], ids);
-  }
-  for (size_t i = 0; i < reduction.aggregates.size(); ++i) {
-    const Aggregate& aggregate = reduction.aggregates[i];
-    WriteAggregate(aggregate, summaries[aggregate.argument], groups, output.data[reduction.keys.size() + i]);
-  }
-  output.SetCardinality(groups.size());
-  if (count == groups.size()) return;
-  duckdb::SelectionVector rows(groups.size());
-  output.Slice(rows, ListRows(has_rows.data(), groups.size(), rows.data()));
 }
 
 void Read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
@@ -111,7 +81,7 @@ void Read(ClientContext& /*context*/, duckdb::TableFunctionInput& input, duckdb:
       thread.summaries = &state.Complete(thread.groups);
     }
     const uint64_t end = std::min(thread.groups.begin + kBatchRows, thread.groups.end);
-    WriteGroups(reduction, state, *thread.summaries, {std::exchange(thread.groups.begin, end), end}, output);
+    state.WriteGroups(*thread.summaries, {std::exchange(thread.groups.begin, end), end}, output);
   }
 }
 

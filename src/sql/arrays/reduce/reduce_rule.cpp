@@ -6,6 +6,7 @@
 #include "sql/arrays/reduce/inlining.h"
 #include "sql/arrays/reduce/reduce_function.h"
 #include "sql/arrays/reduce/rules.h"
+#include "sql/science/weighted_mean.h"
 
 namespace beacon {
 namespace {
@@ -19,8 +20,9 @@ using duckdb::unique_ptr;
 // Turns the expressions of an operator over `input` into a Reduction, and into outputs over its result.
 class Translation {
  public:
-  Translation(const LogicalOperator& input, const duckdb::LogicalGet& scan, duckdb::idx_t table_index)
-      : input_(input), scan_(scan), table_index_(table_index) {}
+  Translation(duckdb::ClientContext& context, const LogicalOperator& input, const duckdb::LogicalGet& scan,
+              duckdb::idx_t table_index)
+      : context_(context), input_(input), scan_(scan), table_index_(table_index) {}
 
   bool AddKeyOutput(const Expression& expression, bool may_be_new) {
     unique_ptr<Expression> output = OverScan(expression);
@@ -41,15 +43,24 @@ class Translation {
   // After all the keys.
   bool AddAggregateOutput(const Expression& expression) {
     const unique_ptr<Expression> aggregate = OverScan(expression);
-    if (!aggregate || !reduction->AddAggregate(aggregate->Cast<duckdb::BoundAggregateExpression>())) return false;
-    outputs.push_back(Column(expression.return_type, reduction->keys.size() + reduction->aggregates.size() - 1));
-    return true;
+    return aggregate && outputs.emplace_back(AddAggregate(aggregate->Cast<duckdb::BoundAggregateExpression>()));
   }
 
   std::shared_ptr<Reduction> reduction = std::make_shared<Reduction>();
   duckdb::vector<unique_ptr<Expression>> outputs;
 
  private:
+  // Its value, or null.
+  unique_ptr<Expression> AddAggregate(const duckdb::BoundAggregateExpression& call) {
+    if (call.function.name == kWeightedMean && !call.IsDistinct()) {
+      const auto sums = WeightedSums(context_, call);
+      unique_ptr<Expression> products = AddAggregate(*sums[0]);
+      return MeanOfSums(context_, std::move(products), AddAggregate(*sums[1]));
+    }
+    if (!reduction->AddAggregate(call)) return nullptr;
+    return Column(call.return_type, reduction->keys.size() + reduction->aggregates.size() - 1);
+  }
+
   unique_ptr<Expression> OverScan(const Expression& expression) const {
     const unique_ptr<Expression> inlined = Inline(expression, input_);
     if (inlined) inlined->ClearAlias();
@@ -60,6 +71,7 @@ class Translation {
     return duckdb::make_uniq<BoundColumnRefExpression>(type, duckdb::ColumnBinding(table_index_, index));
   }
 
+  duckdb::ClientContext& context_;
   const LogicalOperator& input_;
   const duckdb::LogicalGet& scan_;
   duckdb::idx_t table_index_;
@@ -99,7 +111,7 @@ void ReduceInScan(duckdb::Binder& binder, unique_ptr<LogicalOperator>& plan, uni
   if (HasBindingTableFilter(scan)) return;
 
   const duckdb::idx_t table_index = binder.GenerateTableIndex();
-  Translation translation(*op->children[0], scan, table_index);
+  Translation translation(binder.context, *op->children[0], scan, table_index);
   const bool qualifies = is_distinct ? Translate(op->Cast<duckdb::LogicalDistinct>(), translation)
                                      : Translate(op->Cast<duckdb::LogicalAggregate>(), translation);
   if (!qualifies || translation.outputs.empty()) return;

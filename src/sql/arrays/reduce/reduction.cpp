@@ -3,12 +3,11 @@
 #include <cmath>
 #include <map>
 
-#include "duckdb/planner/expression/bound_conjunction_expression.hpp"
-#include "duckdb/planner/expression/bound_operator_expression.hpp"
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
 #include "sql/arrays/bridge.h"
 #include "sql/arrays/reduce/key_planner.h"
 #include "sql/arrays/terms/term.h"
+#include "sql/bound_expression.h"
 
 namespace beacon {
 namespace {
@@ -30,15 +29,6 @@ std::optional<Domain> DomainOf(const LogicalType& type, Measure measure) {
   const bool is_time = type.id() == duckdb::LogicalTypeId::DATE || type.id() == duckdb::LogicalTypeId::TIMESTAMP ||
                        type.id() == duckdb::LogicalTypeId::TIMESTAMP_NS;
   return is_time ? std::optional(Domain::kInteger) : std::nullopt;
-}
-
-duckdb::unique_ptr<Expression> AndNotNull(const Expression& value, const Expression* filter) {
-  auto test = duckdb::make_uniq<duckdb::BoundOperatorExpression>(duckdb::ExpressionType::OPERATOR_IS_NOT_NULL,
-                                                                 LogicalType::BOOLEAN);
-  test->children.push_back(value.Copy());
-  if (filter == nullptr) return test;
-  return duckdb::make_uniq<duckdb::BoundConjunctionExpression>(duckdb::ExpressionType::CONJUNCTION_AND, filter->Copy(),
-                                                               std::move(test));
 }
 
 double Spread(Measure measure, const Moments& moments) {
@@ -140,14 +130,14 @@ size_t Reduction::ArgumentOf(const Expression* value, const Expression* filter) 
   return arguments.size() - 1;
 }
 
-bool Reduction::Plan(duckdb::ClientContext& context) {
+bool Reduction::Plan(duckdb::ClientContext& context, ContextRuntime::Phase phase) {
   grouping.rows = grouping.rows_in_a_group = source->collection->rows();
   if (!keys.empty()) {
     for (const Argument& argument : arguments) {
       if (const auto column = ColumnOf(argument); column && argument.spec.sum) grouping.stored_packings[*column];
     }
     presence = ArgumentOf(nullptr, nullptr);
-    if (!PlanGroups(context, *source, keys, grouping, dictionaries)) return false;
+    if (!PlanGroups(context, *source, keys, grouping, dictionaries, phase)) return false;
   }
   ChooseSummaries();
   double groups = 1;

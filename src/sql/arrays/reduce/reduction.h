@@ -9,6 +9,7 @@
 #include "duckdb/planner/expression/bound_aggregate_expression.hpp"
 #include "scan/reduce/group_space.h"
 #include "scan/reduce/summary.h"
+#include "sql/arrays/bridge.h"
 #include "sql/arrays/scan_plan.h"
 
 namespace beacon {
@@ -60,7 +61,7 @@ struct Reduction {
                     Aggregate result);
 
   // Finds the groups by reading the coordinates of every file. False if the query had better run as rows.
-  bool Plan(duckdb::ClientContext& context);
+  bool Plan(duckdb::ClientContext& context, ContextRuntime::Phase phase = ContextRuntime::Phase::kPlanning);
 
   duckdb::unique_ptr<ScanBinding> source;
   Expressions keys;

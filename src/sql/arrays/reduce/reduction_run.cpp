@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "duckdb/planner/expression/bound_function_expression.hpp"
+#include "sql/arrays/reduce/key_dictionary.h"
 
 namespace beacon {
 namespace {
@@ -44,7 +45,42 @@ ReductionRun::ReductionRun(duckdb::ClientContext& context, const Reduction& redu
     : ScanState(context, *reduction.source, std::move(plan)),
       reduction_(reduction),
       arguments_(std::move(arguments)),
-      accumulators_(SpecsOf(arguments_), reduction.grouping.space.group_count(), runtime) {}
+      accumulators_(SpecsOf(arguments_), reduction.grouping.space.group_count(), runtime),
+      key_values_(reduction.keys.size()) {
+  for (size_t factor = 0; factor < reduction.dictionaries.size(); ++factor) {
+    const std::vector<size_t>& keys = reduction.grouping.factors[factor];
+    for (size_t i = 0; i < keys.size(); ++i) key_values_[keys[i]] = reduction.dictionaries[factor]->Values(i);
+  }
+}
+
+void ReductionRun::AddAllTiles(duckdb::ClientContext& context) {
+  ContextRuntime threads(context, ContextRuntime::Phase::kExecuting);
+  ForEachParallel(threads, threads.threads(), [&](size_t /*copy*/) {
+    for (ReductionThread thread(context, *this); thread.AddNextTile();) {
+    }
+  });
+}
+
+void ReductionRun::WriteGroups(const std::vector<Summary>& summaries, IndexRange groups,
+                               duckdb::DataChunk& output) const {
+  RowMask has_rows;
+  if (reduction_.presence) summaries[*reduction_.presence].HasValues(groups, has_rows.data());
+  const size_t count = reduction_.presence ? CountRows(has_rows.data(), groups.size()) : 1;
+  if (count == 0) return;
+  for (size_t factor = 0; factor < reduction_.grouping.factors.size(); ++factor) {
+    duckdb::SelectionVector ids(groups.size());
+    Broadcast(reduction_.grouping.space.sizes, {&factor, 1}).ValuesOf(groups.begin, {ids.data(), groups.size()});
+    for (const size_t key : reduction_.grouping.factors[factor]) output.data[key].Dictionary(key_values_[key], ids);
+  }
+  for (size_t i = 0; i < reduction_.aggregates.size(); ++i) {
+    const Aggregate& aggregate = reduction_.aggregates[i];
+    WriteAggregate(aggregate, summaries[aggregate.argument], groups, output.data[reduction_.keys.size() + i]);
+  }
+  output.SetCardinality(groups.size());
+  if (count == groups.size()) return;
+  duckdb::SelectionVector rows(groups.size());
+  output.Slice(rows, ListRows(has_rows.data(), groups.size(), rows.data()));
+}
 
 ReductionThread::ReductionThread(duckdb::ClientContext& context, ReductionRun& run, duckdb::ThreadContext* thread,
                                  duckdb::optional_ptr<const duckdb::PhysicalOperator> op)

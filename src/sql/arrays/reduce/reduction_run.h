@@ -21,8 +21,14 @@ class ReductionRun : public ScanState {
   ReductionRun(duckdb::ClientContext& context, const Reduction& reduction, ScanPlan plan,
                std::vector<Argument> arguments);
 
+  // On all threads, for a caller that has none of its own.
+  void AddAllTiles(duckdb::ClientContext& context);
+
   // The summaries in which `groups` are complete. Only after a thread has run out of tiles, and once for each group.
   const std::vector<Summary>& Complete(IndexRange groups) { return accumulators_.Complete(groups); }
+
+  // Writes those of `groups` that have rows: the keys, then the aggregates.
+  void WriteGroups(const std::vector<Summary>& summaries, IndexRange groups, duckdb::DataChunk& output) const;
 
  private:
   friend class ReductionThread;
@@ -30,6 +36,7 @@ class ReductionRun : public ScanState {
   const Reduction& reduction_;
   std::vector<Argument> arguments_;
   Accumulators accumulators_;
+  std::vector<duckdb::buffer_ptr<duckdb::VectorChildBuffer>> key_values_;
   std::mutex mutex_;
   std::condition_variable tile_is_done_;
   size_t busy_threads_ = 0;

@@ -6,8 +6,8 @@
 #include <mutex>
 
 #include "common/error.h"
-#include "formats/modules/tiff/crs/context.h"
 #include "formats/modules/tiff/crs/definition.h"
+#include "geo/modules/proj/context.h"
 
 namespace beacon::tiff {
 namespace {

@@ -13,7 +13,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "formats/modules/tiff/crs/context.h"
+#include "geo/modules/proj/context.h"
 
 namespace beacon::tiff {
 namespace {

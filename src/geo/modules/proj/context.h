@@ -4,7 +4,7 @@
 
 #include <memory>
 
-namespace beacon::tiff {
+namespace beacon {
 
 struct ProjDeleter {
   void operator()(PJ* object) const { proj_destroy(object); }
@@ -16,4 +16,4 @@ using ProjContext = std::unique_ptr<PJ_CONTEXT, ProjDeleter>;
 // A context that prints nothing, and reads nothing but PROJ's database: no network, and no file that a CRS names.
 ProjContext MakeContext();
 
-}  // namespace beacon::tiff
+}  // namespace beacon

@@ -1,4 +1,4 @@
-#include "formats/modules/tiff/crs/context.h"
+#include "geo/modules/proj/context.h"
 
 #include <dlfcn.h>
 
@@ -7,7 +7,7 @@
 
 #include "common/error.h"
 
-namespace beacon::tiff {
+namespace beacon {
 namespace {
 
 template <typename Result, typename... Arguments>
@@ -42,4 +42,4 @@ ProjContext MakeContext() {
   return context;
 }
 
-}  // namespace beacon::tiff
+}  // namespace beacon

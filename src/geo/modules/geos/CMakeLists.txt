@@ -1,0 +1,2 @@
+beacon_import(geos_c)
+beacon_module(geos beacon_geo ext::geos_c)

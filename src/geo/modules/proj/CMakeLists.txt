@@ -1,0 +1,5 @@
+beacon_import(proj)
+add_library(beacon_proj_context STATIC context.cpp)
+target_link_libraries(beacon_proj_context PUBLIC beacon_common ext::proj)
+beacon_module(proj beacon_proj_context)
+set_target_properties(beacon_proj PROPERTIES SOURCES projections.cpp)
