@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from typing import Any
 
 import atlas
 import beacondb
@@ -61,7 +62,7 @@ def ask_xarray() -> float:
 
 
 def ask_atlas(name: str, is_ranged: bool) -> float:
-    store = atlas.Atlas.open(str(FOLDER / name))
+    store: Any = atlas.Atlas.open(str(FOLDER / name))
     names = store.list_datasets()
     if is_ranged:
         names = [own for own, lat in zip(names, store.read_array_across("lat", names), strict=True) if 10 <= lat <= 11]

@@ -14,6 +14,7 @@ set_property(TARGET beacon beacon-server beacon_shared ${modules} APPEND PROPERT
 set_property(TARGET _engine APPEND PROPERTY INSTALL_RPATH $ORIGIN/../../..)
 install(TARGETS beacon beacon-server DESTINATION ${programs})
 install(TARGETS beacon_shared ${modules} DESTINATION ${prefix}/lib)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/beacon-web DESTINATION ${prefix}/lib OPTIONAL)
 install(TARGETS _engine DESTINATION ${python_package})
 install(FILES ${python_sources} DESTINATION ${python_package})
 

@@ -16,7 +16,7 @@
 #include <csignal>
 
 namespace nb = nanobind;
-using namespace nb::literals;
+using nb::literals::operator""_a;
 
 namespace beacon {
 namespace {
@@ -82,6 +82,7 @@ Owned<ArrowArrayStream> TakeStream(const nb::handle& rows) {
 std::string Text(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 nb::bytes Bytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
 nb::object Lossy(std::string_view text) {
+  // NOLINTNEXTLINE(*-stringview-data-usage): the size goes with it.
   return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 

@@ -4,7 +4,7 @@ pytest.register_assert_rewrite("beacon_cli", "container_checks", "lake_tables", 
 
 from beacon_cli import Query  # noqa: E402
 
-pytest_plugins = ["servers", "stores"]
+pytest_plugins = ["browser", "servers", "stores"]
 
 
 @pytest.fixture

@@ -43,5 +43,6 @@ dependencies:
       - duckdb==1.5.1
       - gsw==3.6.*
       - icechunk==2.6.1
+      - playwright==1.66.1  # It drives the Chromium of the machine.
       - pyarrow==25.0.0  # With Flight.
       - pyiceberg[sql-sqlite,pyiceberg-core]==0.12.0

@@ -29,7 +29,8 @@ QUERIES = [
     "SELECT count(*), count(sst), avg(sst), min(time), stddev(sst) FILTER (lat < 0) FROM {}",
     "SELECT lat, lon, avg(sst), max(sst) FROM {} WHERE month(time) > 2 GROUP BY ALL HAVING count(sst) > 1",
     "SELECT quarter(time) AS q, lat > 0 AS n, sum(lon::INT) FROM {} GROUP BY ROLLUP (q, n)",
-    "WITH w AS (SELECT time, sst * cos(radians(lat)) AS v FROM {}) SELECT time, sum(v), rank() OVER (ORDER BY sum(v)) FROM w GROUP BY 1",
+    "WITH w AS (SELECT time, sst * cos(radians(lat)) AS v FROM {}) SELECT time, sum(v), rank() OVER (ORDER BY "
+    "sum(v)) FROM w GROUP BY 1",
     "SELECT time, lat, lon FROM {} ORDER BY sst DESC NULLS LAST, time, lat, lon LIMIT 7 OFFSET 2",
     "SELECT DISTINCT round(sst) FROM {}",
     "SELECT count(*) FROM (FROM {} LIMIT 10)",
@@ -79,7 +80,10 @@ def test_answers_equal_those_of_one_process(con, query, open_store, layout):
         store = open_store("s3")
         store.put_folder(query.root)
         keys = [store.variables[name] for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")]
-        setup = f"CREATE SECRET (TYPE S3, KEY_ID '{keys[0]}', SECRET '{keys[1]}', ENDPOINT 'http://127.0.0.1:{store.port}', REGION 'us-east-1')"
+        setup = (
+            f"CREATE SECRET (TYPE S3, KEY_ID '{keys[0]}', SECRET '{keys[1]}', ENDPOINT "
+            f"'http://127.0.0.1:{store.port}', REGION 'us-east-1')"
+        )
         source = f"read_netcdf('{store.url}/*.nc')"
         con.sql(setup)
     rng = random.Random(layout)
@@ -121,7 +125,8 @@ def test_every_split_has_the_columns_of_all_files_and_the_catalog_is_not_needed(
     model = PROJECT_ROOT / "examples/model/tas_360day.nc"
     check(
         con,
-        f"SELECT date_trunc('month', time) AS m, max(time), avg(tas) FROM '{model}' WHERE time::VARCHAR > '0' GROUP BY 1",
+        f"SELECT date_trunc('month', time) AS m, max(time), avg(tas) FROM '{model}' WHERE time::VARCHAR > '0' "
+        f"GROUP BY 1",
     )
 
 

@@ -126,7 +126,8 @@ def test_generated_queries_agree_with_local_copies(here, there, serve, seed):
 def test_generated_queries_agree_when_the_server_is_the_original_engine(serve, tmp_path):
     here = serve()
     # It has no decimals in a comparison that we trust, and its NaN has a sign.
-    here(f"""CREATE TABLE obs AS SELECT * REPLACE (if(id % 2 = 0, -odd, odd) AS odd) FROM ({OBS}); COPY obs TO 'obs.arrow';
+    here(f"""CREATE TABLE obs AS SELECT * REPLACE (if(id % 2 = 0, -odd, odd) AS odd) FROM ({OBS});
+        COPY obs TO 'obs.arrow';
              CREATE TABLE stations AS {STATIONS}; COPY stations TO 'stations.arrow'""")
     with original_server(tmp_path) as there:
         there.flight_address = f"127.0.0.1:{there.port}"
@@ -211,7 +212,8 @@ def test_the_original_engine_attaches_us_and_runs_the_examples(serve):
 
 def test_what_can_go_goes_and_the_rest_runs_here(here, there):
     here("""CREATE VIEW warm AS SELECT id, "T" * 2 AS twice FROM far_obs WHERE "T" > 20; CREATE MACRO half(x) AS x / 2;
-            CREATE TABLE few AS SELECT range * 9 AS id FROM range(2); CREATE TABLE many AS SELECT range * 2 AS id FROM range(-900, 30)""")
+            CREATE TABLE few AS SELECT range * 9 AS id FROM range(2);
+            CREATE TABLE many AS SELECT range * 2 AS id FROM range(-900, 30)""")
     for sql, count in [
         ("SELECT half(max(twice)) FROM warm", 1),
         ("SELECT id FROM far_obs ORDER BY time DESC LIMIT 3", 3),
@@ -241,7 +243,10 @@ def test_partial_aggregates_go_to_all_servers_at_once(serve):
         server(f"CREATE VIEW endless(v) AS {ENDLESS}")
         here(attach(server, f"s{number}"))
     union = " UNION ALL ".join(f"FROM s{number}.public.{{0}}" for number in range(4))
-    sql = f"WITH w AS ({union.format('t')}) SELECT k, count(*), avg(v), var_pop(v) FROM w WHERE v > 0 GROUP BY k ORDER BY k"
+    sql = (
+        f"WITH w AS ({union.format('t')}) SELECT k, count(*), avg(v), var_pop(v) FROM w WHERE v > 0 GROUP BY "
+        f"k ORDER BY k"
+    )
     variance = pytest.approx(4 * (2000**2 - 1) / 12, rel=1e-9)
     assert rows_sent(servers[3], lambda: here(sql)) == (
         [(0, 2000, 1e9 + 1999, variance), (1, 2000, 1e9 + 2000, variance)],
@@ -254,7 +259,8 @@ def test_partial_aggregates_go_to_all_servers_at_once(serve):
 
 
 def test_types_arrive_as_they_are(here, there):
-    types = """SELECT '2000-02-30'::MODEL_TIMESTAMP AS model, uuid '0e984725-c51c-4bf4-9960-e1c80e27aba0' AS u, 'b'::mood AS e,
+    types = """SELECT '2000-02-30'::MODEL_TIMESTAMP AS model,
+        uuid '0e984725-c51c-4bf4-9960-e1c80e27aba0' AS u, 'b'::mood AS e,
         170141183460469231731687303715884105727 AS h, '{"a": 1}'::JSON AS j, '\\x00'::BLOB AS b, INTERVAL 1 MONTH AS i,
         MAP {'k': [1, NULL]} AS m, {'a': 1.5} AS s, TIMESTAMP_NS '2024-01-01 00:00:00.000000001' AS ns,
         TIMETZ '10:00:00+02' AS z, 'POINT(1 2)'::GEOMETRY AS g, [1, 2]::INT[2] AS a, 'a' || chr(0) AS nul"""
@@ -287,7 +293,8 @@ def test_a_pinned_table_outlasts_its_server_and_notices_a_changed_schema(here, t
 
 def test_a_server_that_fails_dies_or_hangs_is_an_error(here, there):
     there(
-        f"CREATE VIEW failing AS {FAILS_LATE}; CREATE VIEW endless AS {ENDLESS}; CREATE VIEW long AS FROM range(10_000_000_000)"
+        f"CREATE VIEW failing AS {FAILS_LATE}; CREATE VIEW endless AS {ENDLESS}; CREATE VIEW long AS FROM "
+        f"range(10_000_000_000)"
     )
     here("".join(remote_table(name, there, name, "'timeout' '60'") for name in ("failing", "long")))
     here(remote_table("endless", there, "endless", "'timeout' '1'"))
@@ -319,10 +326,16 @@ def test_every_form_of_url_and_login(serve, query):
     there.user("ada", "GRANT SELECT ON TABLE t")
     login = "'username' 'ada', 'password' 'pw-ada'"
     for scheme in ("beacon://", "grpc://", "http://", ""):
-        sql = f"ATTACH '{scheme}{there.flight_address}' AS lake WITH ({login}); SELECT name, v FROM list_tables(), lake.public.t"
+        sql = (
+            f"ATTACH '{scheme}{there.flight_address}' AS lake WITH ({login}); SELECT name, v FROM "
+            f"list_tables(), lake.public.t"
+        )
         assert query.tuples(sql) == [("t", 7)]
     secret = "CREATE SECRET s (TYPE BEACON, USERNAME 'ada', PASSWORD 'pw-ada');"
-    renewed = f"{secret} {attach(there, options="'secret' 's'")} FROM lake.public.t; SELECT sleep_ms(1100); FROM lake.public.t"
+    renewed = (
+        f"{secret} {attach(there, options="'secret' 's'")} FROM lake.public.t; SELECT sleep_ms(1100); "
+        f"FROM lake.public.t"
+    )
     assert query.value(renewed) == 7
     assert query.tuples(attach(there) + "FROM list_tables()") == []
     for options, message in [
@@ -363,7 +376,8 @@ def test_a_token_from_a_handshake_attaches(serve, query):
 def test_credentials_serve_only_those_granted_the_tables(serve):
     here, there = serve(), serve()
     there(
-        "CREATE TABLE t AS FROM (VALUES ('1', 1), ('hidden', 0)) AS v(note, is_open); CREATE TABLE closed AS SELECT 1 AS v"
+        "CREATE TABLE t AS FROM (VALUES ('1', 1), ('hidden', 0)) AS v(note, is_open); CREATE TABLE closed AS "
+        "SELECT 1 AS v"
     )
     here(
         attach(there, options=AS_ADMIN)

@@ -39,7 +39,10 @@ def test_the_readme_query_runs_from_the_command_line_python_and_cpp(tmp_path):
     program = "import beacon, sys; print(beacon.connect().sql(sys.argv[1]).fetchall()[-1][-1])"
     assert expected.endswith(run(prefix / "bin/python", "-c", program, sql, cwd=PROJECT_ROOT))
     # These need modules, and the databases of PROJ and UDUNITS.
-    needy = "SELECT min(lon) FROM 'rasters/elevation.tif' UNION ALL SELECT min(sst) FROM read_netcdf('sst/', units => {'sst': 'degC'})"
+    needy = (
+        "SELECT min(lon) FROM 'rasters/elevation.tif' UNION ALL SELECT min(sst) FROM read_netcdf('sst/', "
+        "units => {'sst': 'degC'})"
+    )
     assert run(prefix / "bin/beacon", "query", needy, cwd=EXAMPLES) == run(BINARY, "query", needy, cwd=EXAMPLES)
     assert "--flight-port" in run(prefix / "bin/beacon", "serve", "--help")
 

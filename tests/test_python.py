@@ -72,8 +72,10 @@ def test_xarray_gets_a_model_calendar(con):
 
 
 def test_a_data_frame_keeps_types_and_nulls(con):
-    columns = """range AS n, nullif(range + 9007199254740992, 9007199254740993) AS big, nullif(range % 7, 0)::FLOAT AS f,
-                 if(range % 5 = 0, NULL, make_timestamp(range)) AS t, nullif(range % 3, 0) = 1 AS b, range::VARCHAR AS s,
+    columns = """range AS n, nullif(range + 9007199254740992, 9007199254740993) AS big,
+                 nullif(range % 7, 0)::FLOAT AS f,
+                 if(range % 5 = 0, NULL, make_timestamp(range)) AS t, nullif(range % 3, 0) = 1 AS b,
+                 range::VARCHAR AS s,
                  range::DECIMAL(12, 2) AS d, DATE '2024-01-01' AS day, [range] AS n"""
     result = con.sql(f"SELECT {columns} FROM range(700_000)")
     frame, table = result.df(), result.arrow()

@@ -112,9 +112,11 @@ def examples(iceberg_id, icechunk_id):
         ("SELECT * FROM read_parquet('profiles/2024.parquet')", {"n": [1, 2]}),
         ("SELECT * FROM read_netcdf('argo/**/*.nc')", argo),
         ("SELECT * FROM read_netcdf(['argo/**/*.nc', 'wod/**/*.nc'])", {"temperature": [10, 11, 20, 21]}),
-        ("SELECT time, latitude, longitude, temperature FROM read_netcdf('argo/**/*.nc')", argo | {"latitude": [50, 51]}),
+        ("SELECT time, latitude, longitude, temperature FROM "
+        "read_netcdf('argo/**/*.nc')", argo | {"latitude": [50, 51]}),
         ("SELECT * FROM read_netcdf(['argo/**/*.nc'], ['time', 'pressure'])", argo | {"pressure": [5, 5]}),
-        ("""SELECT temperature, "temperature.units", "temperature.long_name" FROM read_netcdf('argo/**/*.nc') LIMIT 1""",
+        ("""SELECT temperature, "temperature.units", "temperature.long_name" FROM read_netcdf('argo/**/*.nc') """
+        """LIMIT 1""",
          {"temperature": [10], "temperature.units": ["degC"], "temperature.long_name": ["Temperature"]}),
         ("""SELECT ".source", temperature FROM read_netcdf('argo/**/*.nc') LIMIT 1""", {".source": ["float"]}),
         ("SELECT * FROM read_zarr('sst/*/zarr.json')", sst),
@@ -148,9 +150,11 @@ def examples(iceberg_id, icechunk_id):
          described | {".Conventions": ["CF"]}),
         ("CREATE EXTERNAL TABLE sst_zarr STORED AS ZARR LOCATION 'sst/*/zarr.json'; FROM sst_zarr", sst),
         ("SELECT * FROM read_hdf5('experiments/**/*.h5') LIMIT 10", runs),
-        ("""CREATE EXTERNAL TABLE experiments STORED AS HDF5 LOCATION 'experiments/' OPTIONS ('use_rust_reader' 'false');
+        ("""CREATE EXTERNAL TABLE experiments STORED AS HDF5 LOCATION 'experiments/'
+            OPTIONS ('use_rust_reader' 'false');
             FROM experiments""", runs),
-        ("""SELECT station_id, "observations/temperature", "observations/qc/flag" FROM read_hdf5('nested.h5')""", [(7, 9.5, 1)]),
+        ("""SELECT station_id, "observations/temperature", "observations/qc/flag" FROM """
+        """read_hdf5('nested.h5')""", [(7, 9.5, 1)]),
         ("""SELECT "measurements/station", "measurements/depth", "measurements/label" FROM read_hdf5('compound.h5')""",
          [(7, 2.5, "ok")]),
         ("SELECT * FROM read_hdf5('experiments/run-01.h5')", runs),
@@ -181,7 +185,8 @@ def test_every_example_gives_its_answer(query, s3, serve, tmp_path_factory):
     certificate, key = make_certificate(tmp_path_factory.mktemp("tls"))
     here, there = serve(), serve("--public", "--tls-cert", certificate, "--tls-key", key)
     there.trust(certificate)
-    there("""CREATE TABLE obs AS FROM (VALUES (1, 7, 'argo', 10, 4.0::DOUBLE), (2, 8, 'argo', 70, 6), (3, 8, 'ctd', 20, 9))
+    there("""CREATE TABLE obs AS
+        FROM (VALUES (1, 7, 'argo', 10, 4.0::DOUBLE), (2, 8, 'argo', 70, 6), (3, 8, 'ctd', 20, 9))
              t(id, station_id, platform, depth, temperature);
              CREATE TABLE stations AS SELECT 7 AS id, 'Texel' AS station_name""")
     there.user("analyst")

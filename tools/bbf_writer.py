@@ -147,7 +147,7 @@ class Writer:
         record: Record = {0: b"\x01"} | at(8, envelope.raw(b"" if self.codec else plain))
         if self.codec:
             packed = pa.Codec("lz4_raw" if self.codec == "lz4" else "zstd").compress(plain, asbytes=True)
-            record = {8: bytes([self.codec == "lz4"]), 40: len(plain)} | at(48, envelope.raw(packed))
+            record = {8: bytes([self.codec == "lz4"]), 40: len(plain), **at(48, envelope.raw(packed))}
         start = len(self.content)
         self.content += envelope.finish(64, record)
         return {0: start, 8: len(self.content) - start}
@@ -158,8 +158,10 @@ class Writer:
             part, archive = items[first : first + self.entries_a_group], Archive()
             if not any(part):
                 continue
-            arrays = archive.vec(80, [option(item and archive.array(item.values, item.in_runs)) for item in part])
-            shapes = archive.vec(32, [option(item and archive.shape(item.dimensions)) for item in part])
+            arrays = archive.vec(
+                80, [option(archive.array(item.values, item.in_runs) if item else None) for item in part]
+            )
+            shapes = archive.vec(32, [option(archive.shape(item.dimensions) if item else None) for item in part])
             group: Record = {0: first, 8: first + len(part) - 1}
             groups.append(group | at(16, self.blob(archive, 32, arrays | at(16, shapes))))
         archive = Archive()

@@ -12,6 +12,7 @@ import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -19,8 +20,8 @@ COMPILE_COMMANDS = ROOT / "build/release/compile_commands.json"
 PASSED = ROOT / ".env/tidy-passed"
 CLANG_TIDY = ROOT / ".env/tools/bin/clang-tidy"
 CLANG = ROOT / ".env/tools/bin/clang++-22"
-# With the sources and the flags, these decide the outcome.
-SETTINGS = [".clang-tidy", "environment.yml", "tests/environment.yml", "tools/tidy.py"]
+# With the sources, the flags and clang-tidy's version, these decide the outcome.
+SETTINGS = [".clang-tidy", "environment.yml", "tools/tidy.py"]
 PROJECT_INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
 LIBRARY_INCLUDE = re.compile(r'^#include (<[a-z_]+>|<nlohmann/json.hpp>|<gtest/gtest.h>|"duckdb[^"]*")$', re.MULTILINE)
 FEWEST_TO_SHARE_HEADERS = 3
@@ -66,8 +67,14 @@ def included_files(source: Path) -> set[Path]:
     return found
 
 
+@cache
+def version() -> bytes:
+    return subprocess.run([CLANG_TIDY, "--version"], capture_output=True, check=True).stdout
+
+
 def pass_marker(unit: Unit) -> Path:
     digest = hashlib.sha256(shlex.join([str(unit.source), *unit.flags]).replace(str(ROOT), "").encode())
+    digest.update(version())
     for path in [*(ROOT / name for name in SETTINGS), *sorted(included_files(unit.source))]:
         digest.update(hashlib.sha256(path.read_bytes()).digest())
     return PASSED / digest.hexdigest()

@@ -76,7 +76,7 @@ def _merged(job: _Job, *partials: pa.Table) -> pd.DataFrame:
 
 def _cluster_threads() -> int:
     try:
-        return max(1, sum(distributed.get_client().nthreads().values()))
+        return max(1, int(sum(distributed.get_client().nthreads().values())))
     except ValueError:
         return 1
 
@@ -86,8 +86,8 @@ def sql(
 ) -> Any:
     """A lazy Dask DataFrame of the answer, for the files as they are now.
 
-    By default there is a split for each thread of the cluster, and more if they would hold many rows. `setup` is SQL for
-    each worker's engine, such as CREATE SECRET.
+    By default there is a split for each thread of the cluster, and more if they would hold many rows. `setup` is SQL
+    for each worker's engine, such as CREATE SECRET.
     """
     if connection.root is None:
         raise NotSupportedError(

@@ -98,8 +98,8 @@ class Result:
         with tempfile.TemporaryDirectory() as folder:
             self.write(Path(folder) / "result.nc", dimensions=dims)
             dataset = xarray.load_dataset(Path(folder) / "result.nc", **open_options)
-        for own in (dataset, *dataset.variables.values()):
-            own.encoding.pop("source", None)
+        for encoding in (dataset.encoding, *(own.encoding for own in dataset.variables.values())):
+            encoding.pop("source", None)
         return dataset
 
     def write(self, path: str | os.PathLike[str], format: str = "", **options: object) -> None:
@@ -167,4 +167,7 @@ class Result:
         rows, count = self._preview()
         body = "".join(line("td", row) for row in rows)
         # The class keeps MathJax from the cells.
-        return f"<table class='tex2jax_ignore mathjax_ignore'><thead>{line('th', self.columns)}</thead><tbody>{body}</tbody></table><p>{count}</p>"
+        return (
+            f"<table class='tex2jax_ignore "
+            f"mathjax_ignore'><thead>{line('th', self.columns)}</thead><tbody>{body}</tbody></table><p>{count}</p>"
+        )

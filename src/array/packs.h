@@ -11,6 +11,7 @@ namespace beacon {
 
 // Numbered blocks of one file, each of which holds the values of many small arrays and is compressed as a whole.
 // It is an array only so that the cache can hold them. Thread-safe.
+// NOLINTNEXTLINE(misc-multiple-inheritance): the second only gives shared_from_this.
 class Packs : public Array, public std::enable_shared_from_this<Packs> {
  public:
   static constexpr uint64_t kMaxBytes = uint64_t{1} << 32;

@@ -26,6 +26,8 @@ std::filesystem::path OwnFolder() {
 
 }  // namespace
 
+std::string ModuleFolder() { return OwnFolder(); }
+
 void* FindInModule(std::string_view name, const char* symbol) {
   static const std::filesystem::path folder = OwnFolder();
   void* module = dlopen((folder / std::format("libbeacon_{}.so", name)).c_str(), RTLD_NOW | RTLD_LOCAL);

@@ -8,8 +8,8 @@
 #include <vector>
 
 namespace duckdb_yyjson {
-struct yyjson_doc;
-struct yyjson_val;
+struct yyjson_doc;  // NOLINT(readability-identifier-naming)
+struct yyjson_val;  // NOLINT(readability-identifier-naming)
 }  // namespace duckdb_yyjson
 
 namespace beacon::lake {

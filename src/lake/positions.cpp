@@ -19,6 +19,7 @@ Positions DecodeDeletionVector(Bytes body) {
     const std::string_view rest = AsText(reader.rest());
     const size_t size = roaring::api::roaring_bitmap_portable_deserialize_size(rest.data(), rest.size());
     roaring::api::roaring_bitmap_t* parsed =
+        // NOLINTNEXTLINE(*-stringview-data-usage): the size goes with it.
         size > 0 ? roaring::api::roaring_bitmap_portable_deserialize_safe(rest.data(), size) : nullptr;
     if (parsed == nullptr) reader.Fail("it is not a Roaring bitmap");
     const char* cause = nullptr;

@@ -98,7 +98,7 @@ RemoteQuery PlanSql::Join(Operator& op) {
 }
 
 // The joins that DuckDB makes of IN, EXISTS and a scalar subquery become those again.
-RemoteQuery PlanSql::Subquery(Operator& op, RemoteQuery left, RemoteQuery right) {
+RemoteQuery PlanSql::Subquery(Operator& op, RemoteQuery left, const RemoteQuery& right) {
   PushOnlyIf(IsNative(left) && op.type != LogicalOperatorType::LOGICAL_ANY_JOIN);
   const auto& join = op.Cast<duckdb::LogicalComparisonJoin>();
   Select& select = left.select;
@@ -154,6 +154,7 @@ RemoteQuery PlanSql::SetOperation(Operator& op) {
                    separator = std::format(") {}{} (", keyword, operation.setop_all ? " ALL" : "")](
                       std::span<const size_t> used, bool checks_types) {
     std::vector<std::string> parts;
+    parts.reserve(branches.size());
     for (const Select& branch : branches)
       parts.push_back(is_concatenation ? branch.Print(used, checks_types) : branch.PrintAll(checks_types));
     return std::format("(({}))", beacon::Join(parts, separator));

@@ -99,7 +99,7 @@ void ExpressionSql::CheckTimeZone(const LogicalType& type) const {
              context_.TryGetCurrentSetting("Calendar", calendar) && calendar.ToString() == "gregorian");
 }
 
-std::string ExpressionSql::TypeName(const LogicalType& type) const {
+std::string ExpressionSql::TypeName(const LogicalType& type) {
   PushOnlyIf(!duckdb::TypeVisitor::Contains(type, [](const LogicalType& part) {
     return (part.id() == LogicalTypeId::STRUCT && duckdb::StructType::IsUnnamed(part)) ||
            part.id() == LogicalTypeId::SQLNULL || part.id() == LogicalTypeId::AGGREGATE_STATE ||
@@ -150,7 +150,7 @@ std::string ExpressionSql::Key(const Expression& expression) const {
   // A bare number would be taken for the position of a column.
   if (is_native_)
     return sql.find_first_of(".:(") == std::string::npos ? std::format("CAST({} AS {})", sql, TypeName(type)) : sql;
-  PushOnlyIf(IsPortable(type) && sql.find("t") != std::string::npos && !expression.IsFoldable());
+  PushOnlyIf(IsPortable(type) && sql.find('t') != std::string::npos && !expression.IsFoldable());
   if (!type.IsFloating()) return sql;
   return std::format("CASE WHEN isnan({0}) THEN CAST('NaN' AS {1}) ELSE {0} + CAST(0 AS {1}) END", sql,
                      type.ToString());

@@ -33,7 +33,7 @@ class ExpressionSql {
  private:
   std::string List(Expressions expressions, std::string_view separator = ", ") const;
   std::string Constant(const duckdb::Value& value) const;
-  std::string TypeName(const duckdb::LogicalType& type) const;
+  static std::string TypeName(const duckdb::LogicalType& type);
   std::string Cast(const duckdb::Expression& expression) const;
   std::string Operator(const duckdb::Expression& expression) const;
   void CheckTimeZone(const duckdb::LogicalType& type) const;

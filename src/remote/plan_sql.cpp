@@ -207,6 +207,7 @@ RemoteQuery PlanSql::Aggregate(Operator& op) {
   for (const auto& key : aggregate.groups) select.columns.push_back(sql.Key(*key));
   const auto keys = [&](const auto& numbers) {
     std::vector<std::string> chosen;
+    chosen.reserve(numbers.size());
     for (const duckdb::idx_t number : numbers) chosen.push_back(select.columns.at(number));
     return '(' + beacon::Join(chosen, ", ") + ')';
   };

@@ -47,7 +47,7 @@ class PlanSql {
 
   // In combining_sql.cpp.
   RemoteQuery Join(Operator& op);
-  RemoteQuery Subquery(Operator& op, RemoteQuery left, RemoteQuery right);
+  RemoteQuery Subquery(Operator& op, RemoteQuery left, const RemoteQuery& right);
   RemoteQuery SetOperation(Operator& op);
   RemoteQuery ReadShared(const std::optional<Shared>& shared, size_t columns);
   RemoteQuery DistinctKeys(Operator& op);

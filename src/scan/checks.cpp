@@ -93,37 +93,48 @@ void ReadTimes(const Table& table, size_t time, Facts& facts, ReadContext& readi
   std::ranges::sort(facts.seconds);
 }
 
+bool IsCoordinate(const Table& table, const ColumnInfo& column) {
+  const std::vector<size_t>& axes = table.axes().placements[column.owner].axes;
+  return axes.size() == 1 && table.axes().axes[axes[0]].name == column.name;
+}
+
+using Roles = std::array<std::optional<size_t>, 3>;  // In the order of Role.
+
+void InspectVariable(const Table& table, const ColumnInfo& column, const Roles& roles, Facts& facts,
+                     ReadContext& reading) {
+  const std::vector<size_t>& axes = table.axes().placements[column.owner].axes;
+  const bool is_coordinate = IsCoordinate(table, column);
+  const auto& [longitude, latitude, time] = roles;
+  if (column.owner == time) {
+    if (is_coordinate || axes.empty()) ReadTimes(table, *time, facts, reading);
+  } else if ((is_coordinate || column.owner == longitude || column.owner == latitude) &&
+             column.type.value != ValueType::kText) {
+    const Trait trait = GridTrait(table.FieldOf(column), reading);
+    facts.places += trait.key;
+    if (is_coordinate || axes.size() > 1) facts.traits.push_back(trait);
+  } else if (time && !axes.empty() && IsOnGrid(table.axes().placements[*time], axes)) {
+    facts.timed.push_back(column.name);
+  }
+}
+
 void Inspect(const Table& table, bool reads_data, Facts& facts, Runtime& runtime) {
   ReadContext reading;
-  const std::optional<size_t> time = FindRole(table, Role::kTime);
-  const std::array position{FindRole(table, Role::kLongitude), FindRole(table, Role::kLatitude)};
+  const Roles roles{FindRole(table, Role::kLongitude), FindRole(table, Role::kLatitude), FindRole(table, Role::kTime)};
   for (const ColumnInfo& column : facts.schema->columns()) {
     if (column.kind == ColumnKind::kOmitted)
       facts.problems.push_back({facts.path, "unreadable", column.name, "it " + column.problem});
-    if (column.kind != ColumnKind::kVariable || column.name != table.dataset().variables[column.owner].name) continue;
+    if (column.kind != ColumnKind::kVariable) continue;
+    const Variable& variable = table.dataset().variables[column.owner];
     const Placement& placement = table.axes().placements[column.owner];
-    const bool is_coordinate = placement.axes.size() == 1 && table.axes().axes[placement.axes[0]].name == column.name;
-    const bool is_position = std::ranges::count(position, std::optional<size_t>(column.owner)) > 0;
-    if (placement.bounds_of || table.dataset().variables[column.owner].is_derived) continue;
+    if (column.name != variable.name || placement.bounds_of || variable.is_derived) continue;
     if (!IsOnGrid(placement, table.grid().value())) {
-      if (!is_coordinate) facts.off_grid.push_back(column.name);
+      if (!IsCoordinate(table, column)) facts.off_grid.push_back(column.name);
       continue;
     }
     try {
       if (!column.problem.empty()) throw Error("it {}", column.problem);
-      const Field field = table.FieldOf(column);
-      if (reads_data) ReadRanges(field, reading, [&] { runtime.CheckCancelled(); });
-      if (column.owner == time) {
-        if (is_coordinate || placement.axes.empty()) ReadTimes(table, *time, facts, reading);
-      } else if ((is_coordinate || is_position) && column.type.value != ValueType::kText) {
-        const Trait trait = GridTrait(field, reading);
-        facts.places += trait.key;
-        if (is_coordinate || placement.axes.size() > 1) facts.traits.push_back(trait);
-      } else if (time && !placement.axes.empty() &&
-                 std::ranges::includes(std::set(placement.axes.begin(), placement.axes.end()),
-                                       table.axes().placements[*time].axes)) {
-        facts.timed.push_back(column.name);
-      }
+      if (reads_data) ReadRanges(table.FieldOf(column), reading, [&] { runtime.CheckCancelled(); });
+      InspectVariable(table, column, roles, facts, reading);
     } catch (const Error& error) {
       facts.problems.push_back({facts.path, "unreadable", column.name, error.what()});
     }

@@ -75,11 +75,10 @@ class Pruner {
     std::vector<size_t> on_plane;
     for (const size_t number : numbers) {
       if (is_empty_) break;
-      if (!IsWorthApplying(predicates_[number], axes)) {
-        left_over.push_back(number);
-      } else if (axes.size() > 1) {
+      const bool is_worth = IsWorthApplying(predicates_[number], axes);
+      if (is_worth && axes.size() > 1) {
         on_plane.push_back(number);
-      } else if (!(axes.empty() ? ApplyToFile(number) : ApplyToAxis(number, axes[0]))) {
+      } else if (!is_worth || !(axes.empty() ? ApplyToFile(number) : ApplyToAxis(number, axes[0]))) {
         left_over.push_back(number);
       }
     }

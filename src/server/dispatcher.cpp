@@ -54,6 +54,15 @@ bool Dispatcher::Cancel(const std::string& id, const Principal& principal) {
   return entry != entries_.end();
 }
 
+Json Dispatcher::List(const std::function<bool(const Query&)>& is_wanted) const {
+  const std::scoped_lock lock(mutex_);
+  Json states = Json::array();
+  for (const Entry& entry : entries_) {
+    if (is_wanted(*entry.query)) states.push_back(entry.query->State(entry.is_running));
+  }
+  return states;
+}
+
 void Dispatcher::Close(std::chrono::seconds grace) {
   std::unique_lock lock(mutex_);
   is_closed_ = true;

@@ -6,7 +6,9 @@
 #include <mutex>
 #include <thread>
 
+#include <functional>
 #include "common/error.h"
+#include "server/json.h"
 #include "server/settings.h"
 
 namespace beacon::server {
@@ -30,6 +32,9 @@ class Dispatcher {
 
   // False if that principal has no such query.
   bool Cancel(const std::string& id, const Principal& principal);
+
+  // An array of the states of those that `is_wanted`.
+  Json List(const std::function<bool(const Query&)>& is_wanted) const;
 
   // Refuses new queries, and stops those that have not ended after `grace`.
   void Close(std::chrono::seconds grace);

@@ -53,7 +53,7 @@ class Writer final : public TextSink {
 uint64_t BytesIn(const std::string& folder) {
   uint64_t bytes = 0;
   std::error_code error;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+  for (fs::recursive_directory_iterator entry(folder, error); !error && entry != fs::recursive_directory_iterator();
        entry.increment(error)) {
     std::error_code is_gone;
     const uint64_t size = entry->file_size(is_gone);
@@ -93,11 +93,7 @@ Query::Query(Services& services, Caller caller, std::string sql, std::string id)
       caller_(std::move(caller)),
       sql_(std::move(sql)),
       id_(std::move(id)),
-      session_(services.engine,
-               {.on_notice =
-                    [this](const std::string& notice) {
-                      if (notices_.size() < kMostNotices) notices_.push_back(notice.substr(0, kKeptCharacters));
-                    }},
+      session_(services.engine, NewObserver(),
                {.principal = caller_.principal, .log = reads_, .route = RouteThrough(services, caller_.route)}),
       folder_(JoinPath(services.settings.scratch_folder, RandomName())) {
   try {
@@ -113,6 +109,16 @@ Query::~Query() {
   Finish();
   std::error_code ignored;
   if (has_folder_) fs::remove_all(folder_, ignored);
+}
+
+Observer Query::NewObserver() {
+  Observer observer{.on_notice = [this](const std::string& notice) {
+    if (notices_.size() < kMostNotices) notices_.push_back(notice.substr(0, kKeptCharacters));
+  }};
+  if (caller_.watch_name.empty()) return observer;
+  observer.on_progress = [this](double fraction) { progress_ = fraction; };
+  observer.on_units = [this](std::vector<std::string> units) { units_ = std::move(units); };
+  return observer;
 }
 
 std::string Query::NewId() {
@@ -148,6 +154,10 @@ std::shared_ptr<arrow::Schema> Query::StartArrow(const std::shared_ptr<arrow::Ta
     for (size_t i = 0; caller_.wants_exact_types && i < fields.size(); ++i)
       fields[i] =
           fields[i]->WithMergedMetadata(arrow::key_value_metadata({kExactTypeKey}, {session_.columns()[i].type}));
+    for (size_t i = 0; units_.size() == fields.size() && i < fields.size(); ++i) {
+      if (!units_[i].empty())
+        fields[i] = fields[i]->WithMergedMetadata(arrow::key_value_metadata({kUnitsKey}, {ToValidUtf8(units_[i])}));
+    }
     idle_since_ = Clock::now();
     return arrow::schema(
         std::move(fields),
@@ -204,7 +214,7 @@ void Query::ToFile(OutputTarget& target, const std::string& name) {
       if (own == std::string::npos) throw;
       throw Error("{}", message.erase(own, folder_.size() + 1));
     }
-    bytes_ = fs::file_size(target.path);
+    bytes_ = BytesIn(folder_);
     if (bytes_ > services_.settings.limits.output_bytes)
       throw Error("the file is larger than the limit of {} bytes", services_.settings.limits.output_bytes);
     has_result_ = true;
@@ -223,14 +233,29 @@ void Query::Finish() {
   Record();
 }
 
+std::string Query::ShownSql() const {
+  return Session::HasCredentials(sql_) ? "(it may hold credentials)" : sql_.substr(0, kKeptCharacters);
+}
+
+Json Query::State(bool is_running) const {
+  const double progress = progress_;
+  return {{"query_id", id_},
+          {"query", ShownSql()},
+          {"user", caller_.principal.name},
+          {"protocol", caller_.protocol},
+          {"is_running", is_running},
+          {"execution_time_ms", std::chrono::round<std::chrono::milliseconds>(Clock::now() - start_).count()},
+          {"input_bytes", reads_->bytes.load()},
+          {"progress", progress < 0 ? Json() : Json(progress)}};
+}
+
 void Query::Record() {
   const std::chrono::duration<double> time = Clock::now() - start_;
   const int64_t rows = has_result_ ? session_.rows() : 0;
-  const std::string sql = Session::HasCredentials(sql_) ? "(it may hold credentials)" : sql_.substr(0, kKeptCharacters);
   const char* outcome = is_stopped_ || error_ == "the client has gone" ? "stopped" : "error";
   if (error_.empty()) outcome = "ok";
   Json record{{"query_id", id_},
-              {"query", sql},
+              {"query", ShownSql()},
               {"user", caller_.principal.name},
               {"protocol", caller_.protocol},
               {"outcome", outcome},

@@ -20,6 +20,7 @@ struct Caller {
   std::function<bool()> is_gone;  // Called from another thread, while the Query lives.
   std::string route;
   bool wants_exact_types = false;
+  std::string watch_name;
 };
 
 class TimedOut : public Error {
@@ -68,6 +69,8 @@ class Query {
   // For the Dispatcher, on any thread.
   void Stop(const std::string& reason, bool is_late = false);
   bool is_stopped() const { return is_stopped_; }
+  bool IsWatchedAs(const std::string& name) const { return name == caller_.watch_name; }
+  Json State(bool is_running) const;
   void CheckLimits(const Limits& limits);
   // A thread that is stuck in sending to its client holds on to nothing then.
   bool CloseIfIdle();
@@ -77,6 +80,8 @@ class Query {
 
   template <typename Work>
   auto Run(const Work& work);
+  Observer NewObserver();
+  std::string ShownSql() const;
   void Record();
 
   Services& services_;
@@ -86,6 +91,8 @@ class Query {
   Clock::time_point start_ = Clock::now();
   std::shared_ptr<ReadLog> reads_ = std::make_shared<ReadLog>();
   std::vector<std::string> notices_;
+  std::vector<std::string> units_;
+  std::atomic<double> progress_ = -1;
   Session session_;
   std::string folder_;
   std::atomic<bool> has_folder_ = false;

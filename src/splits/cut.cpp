@@ -111,10 +111,9 @@ Plan TakeOutWork(duckdb::Binder& binder, Plan& plan, std::span<Plan* const> abov
     repeated = duckdb::make_uniq<duckdb::LogicalOrder>(std::move(orders));
     above = above.first(above.size() - 1);
   } else if (op.type != Kind::LOGICAL_LIMIT) {
-    const bool is_join = op.children.size() > 1 && op.type != Kind::LOGICAL_MATERIALIZED_CTE;
-    Refuse(op.type == Kind::LOGICAL_MATERIALIZED_CTE ? "it uses the rows of a WITH clause more than once"
-           : is_join ? "a join or a set operation needs all the rows in one place"
-                     : std::format("its {} needs all the rows in one place", op.GetName()));
+    if (op.type == Kind::LOGICAL_MATERIALIZED_CTE) Refuse("it uses the rows of a WITH clause more than once");
+    Refuse(op.children.size() > 1 ? "a join or a set operation needs all the rows in one place"
+                                  : std::format("its {} needs all the rows in one place", op.GetName()));
   }
   const std::optional<int64_t> rows = RowsNeeded(above);
   if (!rows) Refuse("without a constant LIMIT, it needs all the rows in one place to put them in order");

@@ -18,6 +18,7 @@
 #include "sql/arrays/bridge.h"
 #include "sql/description.h"
 #include "sql/exports/copy_plan.h"
+#include "sql/exports/lineage.h"
 #include "sql/model_time/casts.h"
 #include "sql/names/case_marks.h"
 #include "sql/output/export_expression.h"
@@ -150,6 +151,8 @@ void AfterBind(duckdb::PlannerExtensionInput& input, duckdb::BoundStatement& sta
     throw duckdb::BinderException("some column names differ only in case");
   }
   if (TakeDescription(input, statement)) return;
+  if (state.on_units && input.binder.GetStatementProperties().return_type == duckdb::StatementReturnType::QUERY_RESULT)
+    state.on_units(WithDuckDbErrors([&] { return UnitsOf(*statement.plan); }));
   if (has_collisions &&
       std::ranges::any_of(statement.types, [](const auto& type) { return HasMarks(type.ToString()); })) {
     state.result_quotes_names = true;

@@ -113,7 +113,7 @@ void Connection::Register(const std::string& name, ArrowArrayStream* rows) {
   Execute(SetFrame(context(), name, rows), nullptr);
 }
 
-std::string Connection::WithParameters(std::string_view statement, ArrowArrayStream* parameters) {
+std::string Connection::WithParameters(std::string_view statement, ArrowArrayStream* parameters) const {
   const std::vector<Parameters> runs =
       parameters != nullptr ? Parameters::Read(context(), *parameters) : std::vector<Parameters>();
   if (runs.empty() || runs[0].values.empty()) return std::string(statement);

@@ -52,7 +52,7 @@ class Connection {
   void Register(const std::string& name, ArrowArrayStream* rows);
 
   // For a server, which takes only text: a script that runs the statement for each row of `parameters`.
-  std::string WithParameters(std::string_view statement, ArrowArrayStream* parameters);
+  std::string WithParameters(std::string_view statement, ArrowArrayStream* parameters) const;
 
   // Takes over `stream`, and returns the query that gives its rows. Empty if it has no columns.
   std::string QueryOf(ArrowArrayStream& stream);

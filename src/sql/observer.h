@@ -2,20 +2,23 @@
 
 #include <functional>
 #include <string>
-
 #include <system_error>
+#include <vector>
 
 #include "auth/denied.h"
 #include "common/error.h"
 
 namespace beacon {
 
-// What a session reports while a statement runs, on the thread that runs it. Either may be empty.
+// What a session reports while a statement runs, on the thread that runs it. Each may be empty.
 struct Observer {
   std::function<void(const std::string& notice)> on_notice;
 
   // Called often. `fraction` is the part done, from 0 to 1, or negative where that is unknown.
   std::function<void(double fraction)> on_progress;
+
+  // Once a query is bound: the units of each of its columns, or "".
+  std::function<void(std::vector<std::string> units)> on_units;
 };
 
 // How a cancelled statement fails.

@@ -162,6 +162,7 @@ void RunningStatement::Start(const duckdb::SQLStatement& statement, const Statem
   duckdb::ClientConfig& config = duckdb::ClientConfig::GetConfig(*context_);
   config.enable_progress_bar = static_cast<bool>(observer_.on_progress);
   config.print_progress_bar = false;
+  state_.on_units = observer_.on_units;
   *rows_ = 0;
   config.get_result_collector = [&](duckdb::ClientContext& context,
                                     duckdb::PreparedStatementData& planned) -> duckdb::PhysicalOperator& {

@@ -68,6 +68,9 @@ class StatementState : public duckdb::ClientContextState {
   // Whether the result's values quote column names, as those of EXPLAIN do.
   bool result_quotes_names = false;
 
+  // The observer's.
+  std::function<void(std::vector<std::string>)> on_units;
+
   // Whether a statement has started and not ended.
   bool running = false;
 

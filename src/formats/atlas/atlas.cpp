@@ -227,8 +227,8 @@ class Collection final : public Container {
     return places;
   }
 
-  void AppendLayout(const Contents::Declared& declared, const Entry& entry, std::span<const AttributePlace> attributes,
-                    std::string& key) const {
+  static void AppendLayout(const Contents::Declared& declared, const Entry& entry,
+                           std::span<const AttributePlace> attributes, std::string& key) {
     const bool is_placeholder = declared.array == Contents::kPlaceholder;
     Append(declared, key);
     Append(attributes.size(), key);

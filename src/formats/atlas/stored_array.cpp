@@ -89,7 +89,7 @@ class StoredArray final : public Array {
     const auto fill = std::make_shared<const std::string>(fill_);
     const std::string_view text = *fill;
     FillBlock(extent, element_size(),
-              is_text_ ? std::string_view(reinterpret_cast<const char*>(&text), sizeof(text)) : text, out);
+              is_text_ ? std::string_view(reinterpret_cast<const char*>(&text), sizeof(std::string_view)) : text, out);
     out.owners.push_back(fill);
   }
 

@@ -21,9 +21,10 @@ using enum ElementType;
 constexpr std::string_view kNullText = "\xff";
 
 template <typename T>
-constexpr T kNull = std::is_floating_point_v<T> ? std::numeric_limits<T>::quiet_NaN()
-                    : std::is_signed_v<T>       ? std::numeric_limits<T>::min()
-                                                : std::numeric_limits<T>::max();
+constexpr T kNull = [] {
+  if (std::is_floating_point_v<T>) return std::numeric_limits<T>::quiet_NaN();
+  return std::is_signed_v<T> ? std::numeric_limits<T>::min() : std::numeric_limits<T>::max();
+}();
 
 template <typename T>
 T Load(Bytes bytes, uint64_t index) {
@@ -70,6 +71,7 @@ std::string Spelling(long double number, Type type) {
 // Where every value of From is one of To.
 template <typename From, typename To>
 void Widen(Bytes from, uint64_t count, To* out) {
+  // NOLINTNEXTLINE(*-signed-char-misuse): it is a number.
   for (uint64_t i = 0; i < count; ++i) out[i] = Load<From>(from, i);
 }
 
@@ -107,7 +109,7 @@ ElementType Type::held() const {
 }
 
 std::string_view Type::null_element() const {
-  if (is_text()) return {reinterpret_cast<const char*>(&kNullText), sizeof(kNullText)};
+  if (is_text()) return {reinterpret_cast<const char*>(&kNullText), sizeof(std::string_view)};
   return VisitNumber(
       held(), []<typename T>(T) { return std::string_view(reinterpret_cast<const char*>(&kNull<T>), sizeof(T)); });
 }
@@ -220,8 +222,8 @@ void Values::ReadNumbers(uint64_t first, uint64_t count, Type wanted, Block& out
     }
     if (type_.is_time() && wanted.is_time())
       number = type_.ticks_a_second() > wanted.ticks_a_second()
-                   ? std::trunc(number / (type_.ticks_a_second() / wanted.ticks_a_second()))
-                   : number * (wanted.ticks_a_second() / type_.ticks_a_second());
+                   ? std::trunc(number / (static_cast<long double>(type_.ticks_a_second()) / wanted.ticks_a_second()))
+                   : number * (static_cast<long double>(wanted.ticks_a_second()) / type_.ticks_a_second());
     Store(number, wanted, out.elements.data() + (i * ElementSize(wanted.held())));
   }
   out.owners.push_back(texts);

@@ -24,7 +24,7 @@ std::string DecodeZ85(std::string_view text) {
     const std::string_view digits = text.substr(start, 5);
     const size_t missing = std::min<size_t>(digits.find_first_not_of('#'), 4);
     uint32_t word = 0;
-    for (const char digit : digits.substr(missing)) word = (word * 85) + kDigits.find(digit);
+    for (const char digit : digits.substr(missing)) word = (word * 85) + static_cast<uint32_t>(kDigits.find(digit));
     for (size_t left = 4 - missing; left > 0; --left) bytes += static_cast<char>(word >> (8 * (left - 1)));
   }
   return bytes;

@@ -56,6 +56,7 @@ std::string CommitJson(const Table& table, std::span<const WrittenFile> files, c
       now, transaction);
   for (const WrittenFile& file : files) {
     std::vector<std::string> partitions;
+    partitions.reserve(file.partition_values.size());
     for (const std::optional<std::string>& value : file.partition_values)
       partitions.push_back(JsonQuoted(table.fields[table.partition_columns[partitions.size()]].name) + ':' +
                            (value ? JsonQuoted(*value) : "null"));
@@ -98,7 +99,7 @@ void CommitAppend(duckdb::ClientContext& context, const Table& table, std::span<
     if (context.interrupted) throw duckdb::InterruptException();
     const std::string path = Log::CommitPath(table.root, version);
     const std::unique_ptr<Draft> draft = table.store->Create(path);
-    WithErrorContext([&] { return path; }, [&] { WriteNewFile(draft->local_path(), AsBytes(text)); });
+    WithErrorContext([&] { return std::string_view(path); }, [&] { WriteNewFile(draft->local_path(), AsBytes(text)); });
     if (draft->Publish(IfPresent::kKeep)) return;
     Actions winner;
     context.registered_state->Get<FreshStore>(FreshStore::kKey)->use([&](const Store& store) {

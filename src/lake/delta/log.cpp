@@ -22,6 +22,34 @@ std::string KeyOf(const FileAction& file) {
   return file.path.find('%') == std::string::npos ? file.Key() : PercentDecoded(file.Key());
 }
 
+// From the newest, whose word on a file is the last.
+State Settle(std::vector<Actions> all, size_t checkpoint_parts, int64_t version, const std::string& root) {
+  State state{version};
+  size_t added = 0;
+  for (const Actions& actions : all) added += actions.added.size();
+  state.files.reserve(added);
+  std::optional<Protocol> protocol;
+  std::optional<Metadata> metadata;
+  std::unordered_set<std::string> settled;
+  for (size_t i = all.size(); i > 0; --i) {
+    Actions& actions = all[i - 1];
+    const bool is_commit = i > checkpoint_parts;
+    if (!protocol) protocol = actions.protocol;
+    if (!metadata) metadata = actions.metadata;
+    std::ranges::move(actions.arenas, std::back_inserter(state.arenas));
+    for (const FileAction& file : std::views::reverse(actions.added)) {
+      if (is_commit ? settled.insert(KeyOf(file)).second : settled.empty() || !settled.contains(KeyOf(file)))
+        state.files.push_back(file);
+    }
+    for (const FileAction& file : actions.removed) settled.insert(KeyOf(file));
+  }
+  if (!protocol || !metadata) throw Error("{}: its log has no protocol or no metadata", root);
+  state.protocol = std::move(*protocol);
+  state.metadata = std::move(*metadata);
+  std::ranges::reverse(state.files);
+  return state;
+}
+
 }  // namespace
 
 std::string PathOf(const Snapshot& table, const std::string& folder, std::string_view uri) {
@@ -110,31 +138,7 @@ State Log::Replay(int64_t version) const {
   std::vector<Actions> beside = Read(sidecars);
   all.insert(all.begin(), std::make_move_iterator(beside.begin()), std::make_move_iterator(beside.end()));
 
-  // From the newest, whose word on a file is the last.
-  State state{version};
-  size_t added = 0;
-  for (const Actions& actions : all) added += actions.added.size();
-  state.files.reserve(added);
-  std::optional<Protocol> protocol;
-  std::optional<Metadata> metadata;
-  std::unordered_set<std::string> settled;
-  for (size_t i = all.size(); i > 0; --i) {
-    Actions& actions = all[i - 1];
-    const bool is_commit = i > sidecars.size() + checkpoint_files;
-    if (!protocol) protocol = actions.protocol;
-    if (!metadata) metadata = actions.metadata;
-    std::ranges::move(actions.arenas, std::back_inserter(state.arenas));
-    for (const FileAction& file : std::views::reverse(actions.added)) {
-      if (is_commit ? settled.insert(KeyOf(file)).second : settled.empty() || !settled.contains(KeyOf(file)))
-        state.files.push_back(file);
-    }
-    for (const FileAction& file : actions.removed) settled.insert(KeyOf(file));
-  }
-  if (!protocol || !metadata) throw Error("{}: its log has no protocol or no metadata", table_.root);
-  state.protocol = std::move(*protocol);
-  state.metadata = std::move(*metadata);
-  std::ranges::reverse(state.files);
-  return state;
+  return Settle(std::move(all), sidecars.size() + checkpoint_files, version, table_.root);
 }
 
 std::vector<Commit> Log::History() const {
@@ -142,6 +146,7 @@ std::vector<Commit> Log::History() const {
   const std::string since = metadata.Setting("delta.inCommitTimestampEnablementVersion");
   const bool has_own_times = AsciiLower(metadata.Setting("delta.enableInCommitTimestamps")) == "true";
   std::vector<Commit> commits;
+  commits.reserve(commits_.size());
   for (const auto& [version, file] : commits_) commits.push_back({version, file.modified_ns / 1'000'000});
   std::vector<uint8_t> has_own_time(commits.size());
   ForEachFile(context_, table_, commits.size(), [&](size_t i) {

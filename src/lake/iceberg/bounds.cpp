@@ -36,10 +36,11 @@ Value DecimalOf(std::string_view bytes, const LogicalType& type) {
 
 // In microseconds since 1970.
 int64_t StartOf(std::string_view unit, int64_t count) {
-  using namespace std::chrono;
   if (unit == "hour") return count * kMicrosecondsAnHour;
-  const sys_days day = unit == "day" ? sys_days(days(count))
-                                     : sys_days(1970y / January / 1 + months(unit == "year" ? count * 12 : count));
+  const std::chrono::sys_days day =
+      unit == "day" ? std::chrono::sys_days(std::chrono::days(count))
+                    : std::chrono::sys_days(std::chrono::year(1970) / std::chrono::January / 1 +
+                                            std::chrono::months(unit == "year" ? count * 12 : count));
   return day.time_since_epoch().count() * 24 * kMicrosecondsAnHour;
 }
 

@@ -44,8 +44,6 @@ struct Step {
   double time;
   size_t file;
   uint64_t index;
-
-  bool operator<(const Step& other) const { return std::tie(time, file) < std::tie(other.time, other.file); }
 };
 
 Shape ChunkCounts(const GridFile& file) {
@@ -135,7 +133,7 @@ class Collocation {
         if (!std::isnan(file.times[i])) steps_.push_back({file.times[i], number, i});
       }
     }
-    std::sort(steps_.begin(), steps_.end());
+    std::ranges::stable_sort(steps_, {}, &Step::time);
     for (size_t i = 0; i < steps_.size(); ++i) {
       if (i == 0 || steps_[i].time != steps_[i - 1].time) moments_.push_back(i);
     }

@@ -4,6 +4,7 @@
 
 #include "common/text.h"
 #include "server/http/openapi.h"
+#include "server/http/page.h"
 #include "server/http/route.h"
 #include "server/log.h"
 
@@ -20,6 +21,15 @@ HttpResponse Info(const Exchange& /*exchange*/) {
   return JsonResponse({{"beacon_version", std::format("{}+cpp.{}", kApiVersion, Version())}, {"system_info", nullptr}});
 }
 
+HttpResponse LogIn(const Exchange& exchange) {
+  // A token buys no other, or it would never end.
+  if (!AsciiLower(exchange.request.Header("authorization")).starts_with("basic"))
+    throw HttpError(kUnauthorized, "log in with a name and a password");
+  return JsonResponse({{"token", exchange.services.logins.NewToken(exchange.principal)},
+                       {"user", exchange.principal.name},
+                       {"is_admin", exchange.principal.is_admin}});
+}
+
 HttpResponse Prometheus(const Exchange& exchange) {
   const Dispatcher& dispatcher = exchange.services.dispatcher;
   return {.content_type = "text/plain; version=0.0.4",
@@ -34,6 +44,7 @@ const std::vector<Route>& Routes() {
   static const std::vector<Route> routes = [] {
     std::vector<Route> all{{"GET", "/api/health", Access::kOpen, Health, "Whether the server is up"},
                            {"GET", "/api/info", Access::kOpen, Info, "The server's version"},
+                           {"POST", "/api/login", Access::kCaller, LogIn, "A Bearer token for a Basic login"},
                            {"GET", "/metrics", Access::kOpen, Prometheus, "Counts for Prometheus"},
                            {"GET", "/openapi.json", Access::kOpen, Specification, "This specification"}};
     for (const auto& more : {QueryRoutes(), CatalogRoutes(), AdminRoutes()})
@@ -49,13 +60,17 @@ bool IsListed(const std::vector<std::string>& list, const std::string& name) {
   });
 }
 
-// A page anywhere can make a browser send requests to its own machine, and by DNS give that machine the page's name.
-// Returns the origin that may read the answer, if it is another one.
-std::string CheckOrigin(const Settings& settings, const HttpRequest& request) {
+// By DNS, a page anywhere can give a browser's own machine the page's name.
+void CheckHost(const Settings& settings, const HttpRequest& request) {
   const std::string host = AsciiLower(request.Header("host"));
   const std::string name = host.ends_with(']') ? host : host.substr(0, host.rfind(':'));
   if (IsLoopback(settings.host) && !host.empty() && !IsLoopback(name) && !IsListed(settings.allowed_hosts, name))
     throw HttpError(kForbidden, std::format("this server does not answer to the name '{}'; see --allowed-hosts", name));
+}
+
+// Returns the origin that may read the answer, if it is another one.
+std::string CheckOrigin(const Settings& settings, const HttpRequest& request) {
+  const std::string host = AsciiLower(request.Header("host"));
   std::string origin = AsciiLower(request.Header("origin"));
   const std::string site = request.Header("sec-fetch-site");
   const bool is_own = origin.empty()
@@ -79,11 +94,21 @@ const Route& FindRoute(const std::string& method, std::string_view path) {
   throw HttpError(kNotFound, "there is no such path; /openapi.json lists them");
 }
 
+// A link on any site may lead to the workbench.
+std::optional<HttpResponse> AnswerForPage(const Settings& settings, const HttpRequest& request) {
+  const std::string& base = settings.base_path;
+  if ((request.method != "GET" && request.method != "HEAD") || !request.path.starts_with(base)) return std::nullopt;
+  // The page names its files from its own folder.
+  if (!base.empty() && request.path == base)
+    return HttpResponse{.status = kFound, .headers = {{"Location", base + "/"}}};
+  return PageFile(std::string_view(request.path).substr(base.size()));
+}
+
 HttpResponse Dispatch(Services& services, const HttpRequest& request) {
   if (request.method == "OPTIONS") {
     return {.status = kNoContent,
             .headers = {{"Access-Control-Allow-Methods", "GET, POST, DELETE"},
-                        {"Access-Control-Allow-Headers", "authorization, content-type"},
+                        {"Access-Control-Allow-Headers", "authorization, content-type, x-beacon-watch"},
                         {"Access-Control-Max-Age", "600"}}};
   }
   // beacon-api doubles a slash.
@@ -129,12 +154,15 @@ HttpResponse Answer(Services& services, const HttpRequest& request) {
   HttpResponse response;
   std::string origin;
   try {
-    origin = CheckOrigin(services.settings, request);
-    response = Dispatch(services, request);
+    CheckHost(services.settings, request);
+    std::optional<HttpResponse> page = AnswerForPage(services.settings, request);
+    if (!page) origin = CheckOrigin(services.settings, request);
+    response = page ? std::move(*page) : Dispatch(services, request);
   } catch (const std::exception& error) {
     response = Failure(error);
   }
-  response.headers.insert({{"X-Content-Type-Options", "nosniff"}, {"Cache-Control", "no-store"}});
+  response.headers.emplace("X-Content-Type-Options", "nosniff");
+  if (!response.headers.contains("Cache-Control")) response.headers.emplace("Cache-Control", "no-store");
   if (!origin.empty()) {
     response.headers.insert(
         {{"Access-Control-Allow-Origin", origin},

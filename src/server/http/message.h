@@ -15,6 +15,7 @@ namespace beacon::server {
 enum Status : int {
   kOk = 200,
   kNoContent = 204,
+  kFound = 302,
   kBadRequest = 400,
   kUnauthorized = 401,
   kForbidden = 403,

@@ -52,6 +52,23 @@ HttpResponse QueryRecord(const Exchange& exchange) {
   return {.content_type = "application/json", .body = *record};
 }
 
+HttpResponse Watch(const Exchange& exchange) {
+  const Json states = exchange.services.dispatcher.List([&](const Query& query) {
+    return query.principal() == exchange.principal && query.IsWatchedAs(exchange.last_segment);
+  });
+  return JsonResponse(states.empty() ? Json() : states[0]);
+}
+
+HttpResponse RunningQueries(const Exchange& exchange) {
+  return JsonResponse(exchange.services.dispatcher.List([](const Query&) { return true; }));
+}
+
+HttpResponse CancelQuery(const Exchange& exchange) {
+  if (!exchange.services.dispatcher.Cancel(exchange.last_segment, exchange.principal))
+    throw HttpError(kNotFound, "no query is running with that id");
+  return {.status = kNoContent};
+}
+
 }  // namespace
 
 std::vector<Route> QueryRoutes() {
@@ -73,7 +90,11 @@ std::vector<Route> QueryRoutes() {
            "Run a query, and give its plan with counts",
            {},
            kQuery},
-          {"GET", "/api/query/metrics/{id}", kCaller, QueryRecord, "The record of a query that has ended"}};
+          {"GET", "/api/query/metrics/{id}", kCaller, QueryRecord, "The record of a query that has ended"},
+          {"GET", "/api/query/watch/{name}", kCaller, Watch,
+           "The progress of your query with that x-beacon-watch, or null"},
+          {"GET", "/api/admin/queries", Route::Access::kAdmin, RunningQueries, "The queries that run or wait"},
+          {"DELETE", "/api/admin/queries/{id}", Route::Access::kAdmin, CancelQuery, "Cancel one"}};
 }
 
 }  // namespace beacon::server

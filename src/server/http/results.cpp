@@ -5,6 +5,7 @@
 #include <arrow/util/compression.h>
 #include <zip.h>
 
+#include <filesystem>
 #include "common/arrow_status.h"
 #include "server/http/listener.h"
 #include "sql/output/result_metadata.h"
@@ -83,16 +84,26 @@ void WriteArrow(Query& query, const std::shared_ptr<arrow::Schema>& schema, bool
   Check(body.Flush());
 }
 
+bool AddToZip(zip_t* archive, const std::string& file, const std::string& name) {
+  zip_source_t* source = zip_source_file(archive, file.c_str(), 0, ZIP_LENGTH_TO_END);
+  const zip_int64_t entry = source != nullptr ? zip_file_add(archive, name.c_str(), source, 0) : -1;
+  if (entry < 0) zip_source_free(source);
+  return entry >= 0 && zip_set_file_compression(archive, entry, ZIP_CM_DEFLATE, 1) == 0;
+}
+
+// A file, or all that is in a folder.
 void Zip(const std::string& file, const std::string& archive_path, const Query& query) {
   zip_t* archive = zip_open(archive_path.c_str(), ZIP_CREATE | ZIP_EXCL, nullptr);
   if (archive == nullptr) throw Error("cannot create the archive");
   const auto is_stopped = [](zip_t*, void* own) { return static_cast<const Query*>(own)->is_stopped() ? 1 : 0; };
   zip_register_cancel_callback_with_state(archive, is_stopped, nullptr, const_cast<Query*>(&query));
-  zip_source_t* source = zip_source_file(archive, file.c_str(), 0, ZIP_LENGTH_TO_END);
-  const zip_int64_t entry =
-      source != nullptr ? zip_file_add(archive, std::string(BaseName(file)).c_str(), source, 0) : -1;
-  if (entry < 0) zip_source_free(source);
-  if (entry >= 0 && zip_set_file_compression(archive, entry, ZIP_CM_DEFLATE, 1) == 0 && zip_close(archive) == 0) return;
+  std::error_code is_no_folder;
+  const std::filesystem::recursive_directory_iterator entries(file, is_no_folder);
+  bool is_whole = !is_no_folder || AddToZip(archive, file, std::string(BaseName(file)));
+  for (const auto& entry : entries)
+    is_whole =
+        is_whole && (entry.is_directory() || AddToZip(archive, entry.path(), entry.path().lexically_relative(file)));
+  if (is_whole && zip_close(archive) == 0) return;
   const std::string cause = zip_strerror(archive);
   zip_discard(archive);
   throw Error("cannot write the archive: {}", cause);
@@ -105,7 +116,8 @@ std::string Attachment(std::string_view name) {
 }
 
 HttpResponse RespondWithExport(const std::shared_ptr<Query>& query, OutputFormat& format) {
-  query->ToFile(format.target, format.kind == Kind::kZippedFile ? "output.txt" : format.file_name);
+  const char* zipped_name = format.target.format == "zarr" ? "output.zarr" : "output.txt";
+  query->ToFile(format.target, format.kind == Kind::kZippedFile ? zipped_name : format.file_name);
   std::string path = format.target.path;
   if (format.kind == Kind::kZippedFile) {
     path += ".zip";

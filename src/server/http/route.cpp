@@ -12,7 +12,8 @@ std::shared_ptr<Query> Exchange::NewQuery(std::string sql) const {
                 request.address,
                 request.is_gone,
                 request.Header(kRouteHeader),
-                !request.Header(kExactTypesHeader).empty()};
+                !request.Header(kExactTypesHeader).empty(),
+                request.Header(kWatchHeader)};
   return std::make_shared<Query>(services, std::move(caller), std::move(sql));
 }
 

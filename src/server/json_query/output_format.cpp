@@ -77,6 +77,7 @@ OutputFormat OutputFormat::Of(const Json* output) {
       {"nd_netcdf", netcdf},
       {"hdf5", hdf5},
       {"h5", hdf5},
+      {"zarr", {Kind::kZippedFile, "application/zip", "output.zarr.zip", {.format = "zarr"}}},
       {"odv", {Kind::kZippedFile, "application/zip", "output.zip", {.format = "odv"}}}};
   if (!formats.contains(name)) {
     std::vector<std::string> names;
@@ -88,7 +89,7 @@ OutputFormat OutputFormat::Of(const Json* output) {
   Members options(value, std::format("the output format '{}'", name));
   if (name == "geoparquet") format.target.options.push_back({"crs", {kEpsg4326}});
   if (name == "odv") AddOdvOptions(options, format.target);
-  if (name.starts_with("nd")) {
+  if (name.starts_with("nd") || (name == "zarr" && options.Find({"dimension_columns"}) != nullptr)) {
     options.Need({"dimension_columns"});
     format.target.options.emplace_back("dimensions", options.Texts({"dimension_columns"}));
   }

@@ -6,6 +6,7 @@
 #include "duckdb/planner/expression_iterator.hpp"
 #include "duckdb/planner/operator/list.hpp"
 #include "sql/arrays/scan_binding.h"
+#include "sql/bound_expression.h"
 #include "sql/model_time.h"
 #include "sql/rows/row_reader.h"
 
@@ -39,7 +40,9 @@ void SetUnits(const Column& column, ColumnMeaning& meaning) {
 
 class Tracer {
  public:
-  explicit Tracer(LogicalOperator& plan) { Index(plan); }
+  explicit Tracer(LogicalOperator& plan, bool follows_aggregates = false) : follows_aggregates_(follows_aggregates) {
+    Index(plan);
+  }
 
   ColumnMeaning Of(const ColumnBinding& binding) {
     const auto found = operators_.find(binding.table_index);
@@ -84,6 +87,13 @@ class Tracer {
   ColumnMeaning Of(const duckdb::Expression& expression) {
     if (expression.GetExpressionClass() == duckdb::ExpressionClass::BOUND_COLUMN_REF)
       return Of(expression.Cast<duckdb::BoundColumnRefExpression>().binding);
+    if (follows_aggregates_ && expression.GetExpressionClass() == duckdb::ExpressionClass::BOUND_AGGREGATE) {
+      static const std::set<std::string> in_same_units{"avg",    "mean",   "min",          "max",
+                                                       "median", "stddev", "weighted_avg", "interpolate_at"};
+      const auto& call = expression.Cast<duckdb::BoundAggregateExpression>();
+      if (in_same_units.contains(call.function.name) && expression.return_type.IsNumeric())
+        return Of(WithoutWidening(*call.children[0]));
+    }
     // A model time cannot be written without its calendar, whatever has been done to it.
     ColumnMeaning meaning;
     if (expression.return_type != ModelTimeType()) return meaning;
@@ -135,6 +145,7 @@ class Tracer {
 
   std::map<duckdb::idx_t, LogicalOperator*> operators_;
   std::map<const Collection*, Samples> samples_;
+  bool follows_aggregates_;
 };
 
 }  // namespace
@@ -144,6 +155,13 @@ std::vector<ColumnMeaning> MeaningsOf(LogicalOperator& plan) {
   std::vector<ColumnMeaning> meanings;
   for (const ColumnBinding& binding : plan.GetColumnBindings()) meanings.push_back(tracer.Of(binding));
   return meanings;
+}
+
+std::vector<std::string> UnitsOf(LogicalOperator& plan) {
+  Tracer tracer(plan, true);
+  std::vector<std::string> units;
+  for (const ColumnBinding& binding : plan.GetColumnBindings()) units.push_back(tracer.Of(binding).attributes["units"]);
+  return units;
 }
 
 }  // namespace beacon

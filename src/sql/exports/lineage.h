@@ -11,4 +11,7 @@ namespace beacon {
 // The plan must not have been optimised.
 std::vector<ColumnMeaning> MeaningsOf(duckdb::LogicalOperator& plan);
 
+// The units in those meanings, which here also come through such aggregates as avg and max.
+std::vector<std::string> UnitsOf(duckdb::LogicalOperator& plan);
+
 }  // namespace beacon

@@ -7,6 +7,10 @@ namespace beacon {
 inline constexpr const char* kExactTypesHeader = "x-beacon-exact-types";
 inline constexpr const char* kExactTypeKey = "beacon:type";
 
+// A request with this header can be watched under that name, and its fields have kUnitsKey where the units are known.
+inline constexpr const char* kWatchHeader = "x-beacon-watch";
+inline constexpr const char* kUnitsKey = "beacon:units";
+
 // In the metadata of the schema: the notices up to the first rows, one a line.
 inline constexpr const char* kNoticesKey = "beacon:notices";
 

@@ -215,6 +215,7 @@ void Move(Call& c, Transformer move) {
     Transformer move;
     bool has_failed = false;
   } state{std::move(move)};
+  // NOLINTNEXTLINE(readability-non-const-parameter): both are written.
   const GEOSTransformXYCallback step = [](double* x, double* y, void* data) {
     auto& own = *static_cast<State*>(data);
     own.has_failed |= !own.move(*x, *y);
