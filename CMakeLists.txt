@@ -131,11 +131,15 @@ foreach(name ssl crypto zip grpc++ grpc gpr absl_synchronization)
   beacon_import(${name})
 endforeach()
 file(GLOB_RECURSE server_sources CONFIGURE_DEPENDS src/server/*.cpp)
+file(GLOB json_query_sources CONFIGURE_DEPENDS src/server/json_query/*.cpp)
+list(REMOVE_ITEM server_sources ${json_query_sources})
+add_library(beacon_json_query OBJECT ${json_query_sources})
+target_link_libraries(beacon_json_query PRIVATE beacon_engine)
 add_executable(beacon-server ${server_sources})
-target_link_libraries(beacon-server PRIVATE beacon_engine CLI11::CLI11 ext::arrow ext::arrow_flight
+target_link_libraries(beacon-server PRIVATE beacon_json_query beacon_engine CLI11::CLI11 ext::arrow ext::arrow_flight
   ext::arrow_flight_sql ext::grpc++ ext::grpc ext::gpr ext::absl_synchronization ext::ssl ext::crypto ext::zip)
 # Mostly headers of libraries, and none of it in the way of the rows: this halves the time to compile it.
-target_compile_options(beacon-server PRIVATE -O1)
+set_property(TARGET beacon-server beacon_json_query APPEND PROPERTY COMPILE_OPTIONS -O1)
 
 # The engine for other programs. Ours hold it themselves, which starts them sooner.
 add_library(beacon_shared SHARED $<TARGET_OBJECTS:beacon_engine>)
@@ -166,3 +170,10 @@ add_executable(arrow_time EXCLUDE_FROM_ALL bench/arrow_time.cpp)
 target_link_libraries(arrow_time PRIVATE beacon_engine)
 add_executable(read_limit EXCLUDE_FROM_ALL bench/read_limit.cpp)
 target_link_libraries(read_limit PRIVATE ext::deflate ext::zstd Threads::Threads)
+
+# In a folder apart from the modules; see fuzz/targets.h.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
+add_executable(seeded_fuzz EXCLUDE_FROM_ALL ${fuzz_sources})
+set_target_properties(seeded_fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+target_link_libraries(seeded_fuzz PRIVATE beacon_engine beacon_json_query)
+add_dependencies(unit_tests seeded_fuzz)

@@ -12,7 +12,7 @@ from bench.timing import Timing, ToolFailedError, print_header, print_row, run_b
 # These read only part of the data, so its limit says nothing about them.
 PARTIAL_READS = ("box rows", "box mean", "raster box mean")
 # Each is the `main` of a module that has tables of its own.
-SCENARIOS = ("archive", "rows", "bucket", "server", "federation", "lake", "containers", "python", "places")
+SCENARIOS = ("archive", "rows", "bucket", "server", "federation", "lake", "containers", "python", "places", "shapes")
 
 
 def compare(suite: Suite, question: str, peers: list[str], limit: float | None, repeat: int) -> bool:

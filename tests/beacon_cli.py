@@ -109,9 +109,9 @@ class Query:
     def notices(self, sql, *options):
         return self.succeed(sql, *options).stderr.splitlines()
 
-    def error(self, sql, *options):
+    def error(self, sql, *options, **run_options):
         """The message of a query that must fail cleanly."""
-        result = self.run(sql, *options)
+        result = self.run(sql, *options, **run_options)
         assert result.returncode == 1, f"exit code {result.returncode} for\n{sql}\n{result.stdout}{result.stderr}"
         assert "INTERNAL Error" not in result.stderr, result.stderr
         return result.stderr

@@ -47,7 +47,7 @@ uint32_t Lookup3(Bytes bytes) {
 Bytes VerifyChecksum(Bytes block, const char* what) {
   ByteReader reader(block, what);
   const Bytes body = reader.Take(block.size() - std::min(block.size(), kChecksumSize));
-  if (reader.Little(kChecksumSize) != Lookup3(body)) reader.Fail("its checksum is wrong");
+  if (!MatchesChecksum(reader.Little(kChecksumSize), body)) reader.Fail("its checksum is wrong");
   return body;
 }
 

@@ -94,4 +94,13 @@ struct Source {
   }
 };
 
+// A fuzzer must get past it, as an attacker would.
+inline bool MatchesChecksum([[maybe_unused]] uint64_t checksum, [[maybe_unused]] Bytes bytes) {
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+  return true;
+#else
+  return checksum == Lookup3(bytes);
+#endif
+}
+
 }  // namespace beacon::hdf5

@@ -110,7 +110,7 @@ Bytes FractalHeap::DirectBlock(uint64_t address, uint64_t size) {
     const uint64_t checksum = block.Little(kChecksumSize);
     std::vector<uint8_t> copy(bytes.begin(), bytes.end());
     std::fill_n(&copy[BlockPrefixSize()], kChecksumSize, 0);
-    if (checksum != Lookup3(copy)) block.Fail("its checksum is wrong");
+    if (!MatchesChecksum(checksum, copy)) block.Fail("its checksum is wrong");
   }
   return bytes;
 }

@@ -41,7 +41,7 @@ async function mapOfGrid(
   const [x, y, z] = [lon, lat, value].map((own) => name(own.name));
   const firsts = others.map((axis) => `[min(${name(axis)})::VARCHAR, typeof(min(${name(axis)}))]`);
   const [{ span, places }] = await rows<{ span: number; places: (string | null)[][] }>(
-    `SELECT (max(${x}) - min(${x}))::DOUBLE * (max(${y}) - min(${y})) AS span, [${firsts.join(", ")}] AS places FROM ${sample}`,
+    `SELECT least(max(${x}) - min(${x}), max(lon360(${x})) - min(lon360(${x}))) * (max(${y}) - min(${y})) AS span, [${firsts.join(", ")}] AS places FROM ${sample}`,
     signal,
   );
   const conditions = others.flatMap((axis, i) => {
