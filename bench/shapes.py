@@ -5,8 +5,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import adbc_driver_flightsql.dbapi
 import netCDF4
 import numpy as np
+import pyarrow as pa
 
 import beacon
 from bench.suites import DATA
@@ -57,15 +59,13 @@ def read_all(path: Path) -> None:
     with netCDF4.Dataset(path) as file:
         file.set_auto_maskandscale(False)
         for variable in file.variables.values():
-            variable[:]
+            values = variable[:]
+            if values.dtype == "S1":
+                netCDF4.chartostring(values)
 
 
 def best_ms(work: Callable[[], object], repeat: int) -> float:
     return 1000 * min(seconds_of(work) for _ in range(repeat))
-
-
-def fetch(connection: beacon.Connection, sql: str) -> None:
-    connection.sql(sql).arrow()
 
 
 def main(repeat: int) -> None:
@@ -77,9 +77,13 @@ def main(repeat: int) -> None:
         tempfile.TemporaryDirectory() as own,
         ServerProcess(BEACON, Path(own), ["--root", DATA, "--data-dir", own], {}) as server,
     ):
-        connections = [beacon.connect(root=DATA)]
-        connections += [
-            beacon.connect(url, username=ADMIN[0], password=ADMIN[1]) for url in (server.url, server.flight_url)
+        embedded = beacon.connect(root=DATA)
+        login = {"username": ADMIN[0], "password": ADMIN[1]}
+        flight = adbc_driver_flightsql.dbapi.connect(server.flight_url, db_kwargs=login, autocommit=True).cursor()
+        interfaces: list[Callable[[str], object]] = [
+            lambda sql: embedded.sql(sql).arrow(),
+            lambda sql: pa.ipc.open_stream(server.post(sql).body).read_all(),
+            lambda sql: flight.execute(sql).fetch_arrow_table(),
         ]
         for name, scale in ((name, scale) for name in SHAPES for scale in (1, 10)):
             path = FOLDER / f"{name} {scale}.nc"
@@ -87,8 +91,10 @@ def main(repeat: int) -> None:
                 with netCDF4.Dataset(path, "w") as file:
                     SHAPES[name](file, scale)
             sql = f"FROM '{path.relative_to(DATA)}'"
-            ours = [best_ms(partial(fetch, connection, sql), repeat) for connection in connections]
+            ours = [best_ms(partial(fetch, sql), repeat) for fetch in interfaces]
             _, seconds, peak = run_beacon(f"COPY ({sql}) TO '{own}/out.parquet'")
             peer = best_ms(partial(read_all, path), repeat)
             cells = (f"{value:.0f}" for value in (*ours, seconds * 1000, peak, peer))
             print_row(f"{name}, {scale}x", *cells, f"{peer / ours[0]:.1f}x")
+        flight.close()
+        flight.connection.close()

@@ -9,6 +9,7 @@
 #include "lake/avro.h"
 #include "server/json_query/output_format.h"
 #include "server/json_query/query_sql.h"
+#include "sql/observer.h"
 
 namespace beacon::fuzz {
 namespace {
@@ -102,7 +103,10 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     target({reinterpret_cast<const char*>(data), size});
   } catch (const beacon::Error& error) {
-    if (std::string_view(error.what()).find("INTERNAL Error") != std::string_view::npos) throw;
+    if (beacon::CauseOf(error) == std::errc::state_not_recoverable) throw;
   }
   return 0;
 }
+
+// UDUNITS loses a word when it cannot parse a unit.
+extern "C" const char* __lsan_default_suppressions() { return "leak:libudunits2"; }

@@ -146,3 +146,8 @@ def test_what_is_ambiguous_is_refused(query, points, arguments, cause):
         grid(query.root / f"{name}.nc", [0.0, 1], [0.0, 1], [day])
     grid(query.root / "disorder.nc", [0.0, 2, 1], [0.0, 1])
     assert cause in query.error(f"FROM collocate((SELECT {points}), {arguments})")
+
+
+def test_the_points_cannot_depend_on_an_outer_row(query):
+    grid(query.root / "g.nc", [0.0, 1], [0.0, 1])
+    assert "outside it" in query.error("FROM range(2), (FROM collocate((SELECT range AS lat, 0 AS lon), 'g.nc', 'v'))")

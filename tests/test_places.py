@@ -199,6 +199,13 @@ def test_areas_follow_bounds(query):
     assert query.column("SELECT _cell_area FROM 'g.nc'") == approx([GLOBE / 72, GLOBE / 8] * 2)
 
 
+def test_bounds_that_were_never_filled_in_give_way_to_the_spacing(query):
+    axes = {"lat": var("lat", [-45.0, 45], bounds="a"), "lon": var("lon", [90.0, 270], bounds="b")}
+    bounds = {"a": var("lat two", [[1e-310, 0], [0, 0]]), "b": var("lon two", np.full((2, 2), np.nan))}
+    write_netcdf(query.root / "g.nc", v=var("lat lon", np.ones((2, 2))), **axes, **bounds)
+    assert query.column("SELECT _cell_area FROM 'g.nc'") == approx([GLOBE / 4] * 4)
+
+
 @pytest.mark.parametrize("has_bounds", [True, False])
 def test_areas_of_a_curvilinear_grid(query, has_bounds):
     lon, lat = curvilinear(4, 15)

@@ -70,8 +70,11 @@ template <typename Read>
 Values EdgesOf(const Table& table, size_t variable, Read read) {
   const std::optional<Field> bounds = BoundsField(table, variable);
   const Field field = table.VariableField(variable);
-  return bounds && bounds->array->shape().back() == 2 ? read(*bounds, false)
-                                                      : EdgesBetween(read(field, true), field.name);
+  Values edges = bounds && bounds->array->shape().back() == 2 ? read(*bounds, false) : Values();
+  // Some writers declare bounds and never fill them in.
+  bool have_widths = !edges.empty();
+  for (size_t i = 0; i < edges.size(); i += 2) have_widths &= std::abs(edges[i + 1] - edges[i]) > 1e-12;
+  return have_widths ? edges : EdgesBetween(read(field, true), field.name);
 }
 
 // In radians.

@@ -43,14 +43,20 @@ void OutputFile::Write(uint64_t offset, Bytes bytes) const {
   }
 }
 
-void OutputFile::Read(uint64_t offset, MutableBytes out) const {
+bool ReadAt(int descriptor, uint64_t offset, MutableBytes out) {
   while (!out.empty()) {
-    const ssize_t count = pread(descriptor_, out.data(), out.size(), static_cast<off_t>(offset));
+    const ssize_t count = pread(descriptor, out.data(), out.size(), static_cast<off_t>(offset));
     if (count < 0 && errno == EINTR) continue;
-    if (count <= 0) throw Error("cannot read the file back: {}", LastError());
+    if (count < 0) throw Error("cannot read the file: {}", LastError());
+    if (count == 0) return false;
     offset += count;
     out = out.subspan(count);
   }
+  return true;
+}
+
+void OutputFile::Read(uint64_t offset, MutableBytes out) const {
+  if (!ReadAt(descriptor_, offset, out)) throw Error("the file is shorter than what was written to it");
 }
 
 void OutputFile::Close() {

@@ -16,6 +16,9 @@ std::string RandomName();
 // $TMPDIR, or /tmp.
 std::string TemporaryFolder();
 
+// Fills `out`. False if the file ends first.
+bool ReadAt(int descriptor, uint64_t offset, MutableBytes out);
+
 // A new file on the local disk, such as a draft. Thread-safe. Its errors leave the name to the caller.
 class OutputFile {
  public:

@@ -51,9 +51,8 @@ void LimitLargeAllocations(uint64_t bytes) { limit = bytes; }
 
 duckdb::unique_ptr<Allocator> MakeCountingAllocator() {
   // What the old one has allocated goes back to it.
-  static const auto* const old = new duckdb::shared_ptr<Allocator>(std::exchange(
+  [[gnu::used]] static const auto* const old = new duckdb::shared_ptr<Allocator>(std::exchange(
       Allocator::DefaultAllocatorReference(), duckdb::make_shared_ptr<Allocator>(Allocate, Free, Reallocate, nullptr)));
-  static_cast<void>(old);
   return duckdb::make_uniq<Allocator>(Allocate, Free, Reallocate, nullptr);
 }
 

@@ -76,18 +76,11 @@ class LocalFile final : public File {
   void Read(uint64_t offset, MutableBytes out) const override {
     CheckRange({offset, out.size()});
     const std::shared_ptr<Descriptor> descriptor = Acquire();
-    while (!out.empty()) {
-      const ssize_t count = pread(descriptor->number(), out.data(), out.size(), static_cast<off_t>(offset));
-      if (count < 0 && errno == EINTR) continue;
-      if (count < 0) throw Error("cannot read the file: {}", LastError());
-      if (count == 0) break;
-      offset += count;
-      out = out.subspan(count);
-    }
+    const bool is_whole = ReadAt(descriptor->number(), offset, out);
     // Checked after the read, so that no bytes of another version are ever used.
     struct stat status{};
     if (fstat(descriptor->number(), &status) != 0) throw Error("cannot read the file: {}", LastError());
-    if (!out.empty() || static_cast<uint64_t>(status.st_size) != size() ||
+    if (!is_whole || static_cast<uint64_t>(status.st_size) != size() ||
         Nanoseconds(status.st_mtim) != info().modified_ns) {
       throw Error("the file changed while the query was running");
     }

@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "formats/icechunk/repository.h"
 #include "scan/analysis.h"
-#include "scan/checks.h"
+#include "scan/checks/checks.h"
 #include "scan/grid_list.h"
 #include "sql/arrays/arguments.h"
 #include "sql/arrays/bridge.h"

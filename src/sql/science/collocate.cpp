@@ -62,6 +62,8 @@ unique_ptr<duckdb::FunctionData> Bind(ClientContext& context, duckdb::TableFunct
   WithDuckDbErrors([&] {
     if (input.input_table_names.empty() || input.input_table_names[0].empty())
       throw Error("the points must be a query in brackets, such as (FROM floats)");
+    if (input.binder && !input.binder->correlated_columns.empty())
+      throw Error("the query of the points cannot use columns from outside it");
     binding->options = OptionsOf(input);
     binding->collection = BindCollectionAt(context, input, 1).collection;
     const std::vector<Column>& columns = binding->collection->columns();
