@@ -146,3 +146,13 @@ def test_many_files_in_a_bucket_and_as_a_table(query, s3):
 def test_damage(query, has_index):
     Writer(codec=None, has_index=has_index).write(query.root / "a.bbf", profiles(4), {"temp": pa.float64()})
     check_damage(query, "FROM (FROM 'a.bbf' WHERE cell > 0 LIMIT 1000)", [query.root / "a.bbf"], 60)
+
+
+def test_an_array_that_the_index_calls_empty(query):
+    class Lying(Writer):
+        def column(self, items):
+            return super().column([Item(pa.array([1, 2]), {"n": 2}) if len(items[0].values) == 0 else items[0]])
+
+    Lying().write(query.root / "a.bbf", {"a": {"v": Item(pa.array([], pa.int64()), {"m": 3, "n": 0})}})
+    assert "a.bbf" in (message := query.error("SELECT v FROM 'a.bbf'"))
+    assert "not that in the index" in message

@@ -51,6 +51,7 @@ class EntryArray final : public Array {
     const Entry& entry = contents_->entries[entry_];
     const Type type = contents_->columns[column_].type();
     const bool is_full = item.size() == entry.rows;
+    if (entry.largest == Entry::kNone) throw Error("it is damaged: its size is not that in the index");
     uint32_t unset = Entry::kNone;
     entry.pattern.compare_exchange_strong(unset, is_full ? column_ : entry.largest);
     if (entry.pattern == column_ && is_full) {

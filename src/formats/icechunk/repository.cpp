@@ -105,8 +105,10 @@ std::vector<Commit> Repository::History() const {
   std::map<std::string, Commit> reached;
   for (const RefKind kind : {RefKind::kBranch, RefKind::kTag}) {
     for (const auto& [name, tip] : RefsOf(kind)) {
-      for (std::string id = tip; !id.empty() && !reached.contains(id); id = reached.at(id).parent)
+      for (std::string id = tip; (id == tip || !id.empty()) && !reached.contains(id); id = reached.at(id).parent) {
+        if (index_ && !listed.contains(id)) throw Error("it is damaged: it does not list the snapshot '{}'", id);
         reached.emplace(id, index_ ? listed.at(id) : ReadCommit(store_, root_, id));
+      }
       (kind == RefKind::kBranch ? reached.at(tip).branches : reached.at(tip).tags).push_back(name);
     }
   }
