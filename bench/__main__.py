@@ -3,46 +3,39 @@
 import argparse
 import importlib
 import sys
+from dataclasses import replace
 from fnmatch import fnmatch
 
-from bench.limit import CHUNK_LISTERS, limit_seconds
+from bench import report
+from bench.limit import limit_seconds
 from bench.suites import DATA, SUITES, Suite
-from bench.timing import Timing, ToolFailedError, print_header, print_row, run_beacon, time_beacon, time_peer
+from bench.timing import ToolFailedError, arrow_seconds, run_beacon, time_beacon, time_peer
 
 # These read only part of the data, so its limit says nothing about them.
 PARTIAL_READS = ("box rows", "box mean", "raster box mean")
-# Each is the `main` of a module that has tables of its own.
-SCENARIOS = ("archive", "rows", "bucket", "server", "federation", "lake", "containers", "python", "places", "shapes")
+# Each is the `main` of a module that has data and peers of its own.
+SCENARIOS = ("archive", "shapes", "places", "rows", "lake", "containers", "bucket", "python", "server", "federation")
 
 
-def compare(suite: Suite, question: str, peers: list[str], limit: float | None, repeat: int) -> bool:
-    """Prints one row. False if a peer's answer is another than ours."""
-    ours = time_beacon(suite.sql(question), repeat)
-    timings: dict[str, Timing] = {}
-    cells, agreed = [], True
+def compare(suite: Suite, question: str, peers: list[str], limit: float, repeat: int) -> bool:
+    """Adds one row. False if a peer's answer is another than ours."""
+    ours, our_answer = time_beacon(suite.sql(question), repeat)
+    if question == "box rows":  # The peers leave their rows in memory too.
+        ours = replace(ours, warm=arrow_seconds(suite.sql(question), repeat))
+    seconds, agreed = {}, True
     for peer in peers:
         try:
-            timing = time_peer(peer, suite, question, repeat)
+            timed = time_peer(peer, suite, question, repeat)
         except ToolFailedError as failure:
             print(f"{peer}, {question}: {failure}", file=sys.stderr)
-            cells.append("failed")
             continue
-        cells.append(f"{timing.warm * 1000:.0f} ({timing.peak_mb:.0f} MB)" if timing else "")
-        if timing and timing.answer.agrees_with(ours.answer):
-            timings[peer] = timing
-        elif timing:
-            print(f"{peer}, {question}: {timing.answer}, but ours is {ours.answer}", file=sys.stderr)
-            cells[-1] += " DISAGREES"
+        if timed and timed[1].agrees_with(our_answer):
+            seconds[peer] = timed[0]
+        elif timed:
+            print(f"{peer}, {question}: {timed[1]}, but ours is {our_answer}", file=sys.stderr)
             agreed = False
-    print_row(
-        question,
-        f"{ours.warm * 1000:.1f} ({ours.peak_mb:.0f} MB)",
-        *cells,
-        f"{min(timing.warm for timing in timings.values()) / ours.warm:.1f}x" if timings else "",
-        f"{ours.warm / limit:.2f}x" if limit and question not in PARTIAL_READS else "",
-        f"{ours.command * 1000:.0f}",
-        f"{min(timing.command for timing in timings.values()) / ours.command:.1f}x" if timings else "",
-    )
+    is_partial = question in PARTIAL_READS or (suite.name, question) == ("zarr-sharded", "point series")
+    report.add_comparison(f"{suite.name}: {question}", ours, seconds, None if is_partial else limit)
     return agreed
 
 
@@ -54,27 +47,32 @@ def main() -> int:
     parser.add_argument("--questions", nargs="+", default=["*"], help="names or patterns")
     parser.add_argument("--peers", nargs="*", help="only these; none, to time Beacon alone")
     parser.add_argument("--repeat", type=int, default=5, help="the best of this many warm runs counts")
+    parser.add_argument("--write", action="store_true", help="replace the figures in docs/ with those of a whole run")
     options = parser.parse_args()
     suites = [suite for name, suite in SUITES.items() if any(fnmatch(name, wanted) for wanted in options.suites)]
     scenarios = [name for name in SCENARIOS if any(fnmatch(name, wanted) for wanted in options.suites)]
     if not (suites or scenarios) or options.repeat < 1:
         parser.error("nothing to run")
+    if options.write and (options.suites, options.questions, options.peers) != (["*"], ["*"], None):
+        parser.error("--write needs a whole run")
     DATA.mkdir(parents=True, exist_ok=True)
     for suite in suites:
         suite.prepare()
 
-    print(f"`SELECT 1` as a command: {min(run_beacon('SELECT 1')[1] for _ in range(10)) * 1000:.0f} ms")
+    report.start_table("Starting", "`SELECT 1` as a command, ms")
+    report.add_row(report.ms(min(run_beacon("SELECT 1")[1] for _ in range(10))))
     agreed = True
     for suite in suites:
         peers = [peer for peer in suite.peers if options.peers is None or peer in options.peers]
-        limit = limit_seconds(suite, options.repeat) if suite.reader in CHUNK_LISTERS else None
-        title = suite.name + (f"\n\nLimit: {limit * 1000:.1f} ms" if limit else "")
-        print_header(title, "ms, warm", "Beacon", *peers, "Lead", "Of limit", "Command", "Lead")
+        limit = limit_seconds(suite, options.repeat)
         for question in suite.questions:
             if any(fnmatch(question, wanted) for wanted in options.questions):
                 agreed &= compare(suite, question, peers, limit, options.repeat)
     for scenario in scenarios:
         importlib.import_module(f"bench.{scenario}").main(options.repeat)
+    print(*report.comparisons, *report.costs, sep="\n")
+    if options.write and agreed:
+        report.write_docs()
     return 0 if agreed else 1
 
 

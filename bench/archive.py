@@ -3,18 +3,17 @@
 import multiprocessing
 import os
 import shutil
-import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import beacondb
 import netCDF4
 import numpy as np
 
+from bench.limit import whole_file_seconds
 from bench.numpy_answers import CORES
+from bench.report import add_comparison, add_row, ms, start_table
 from bench.suites import DATA
-from bench.timing import print_header, print_row, run, run_beacon, time_beacon, warm_seconds
+from bench.timing import Timing, best_seconds, first_value, run, run_beacon, time_beacon, warm_seconds
 
 FILES_A_FLOAT = 200
 PARAMETERS = ["PRES", "TEMP", "PSAL", "DOXY", "CHLA"]
@@ -94,17 +93,6 @@ def filtered_sum(path: Path) -> tuple[float, int]:
         return float(values.sum(dtype=np.float64)), len(values)
 
 
-def best_of(repeat: int, answer: Callable[[], float], expected: float | None) -> float:
-    seconds = []
-    for _ in range(repeat):
-        start = time.perf_counter()
-        value = answer()
-        seconds.append(time.perf_counter() - start)
-        if expected is not None and not np.isclose(value, expected, rtol=1e-6):
-            sys.exit(f"a peer's answer is {value}, but ours is {expected}")
-    return min(seconds)
-
-
 def with_empty_index(repeat: int) -> None:
     name = prepare(4000)
     sql = FILTERED_MEAN.format(name)
@@ -121,16 +109,11 @@ def with_empty_index(repeat: int) -> None:
             total, count = np.sum(pool.map(filtered_sum, sorted((DATA / name).rglob("*.nc")), 50), 0)
             return float(total / count)
 
-        netcdf4 = best_of(2, loop, expected)
+        peers = {"netCDF4": best_seconds(loop, expected, 1)}
     original = beacondb.connect(":memory:", datasets=str(DATA))
-    theirs = best_of(2, lambda: float(original.sql(sql).fetchall()[0][0]), expected)
-    print_header(
-        "A filtered mean of 4,000 files, with an empty index", "Beacon, ms as a command", "netCDF4 loop", "beacondb"
-    )
-    print_row(
-        f"{ours * 1000:.0f} ({peak_mb:.0f} MB)",
-        *(f"{seconds * 1000:.0f} ({seconds / ours:.1f}x)" for seconds in (netcdf4, theirs)),
-    )
+    peers["beacondb"] = best_seconds(lambda: first_value(original, sql), expected, 1)
+    limit = whole_file_seconds((DATA / name).rglob("*.nc"), repeat)
+    add_comparison("archive: 4,000 files, empty index", Timing(ours, peak_mb, ours), peers, limit)
 
 
 def with_warm_index(count: int, repeat: int) -> None:
@@ -139,7 +122,7 @@ def with_warm_index(count: int, repeat: int) -> None:
     index = DATA / "index"
     shutil.rmtree(index, ignore_errors=True)
     _, analysis, _ = run_beacon(f"ANALYZE FILES '{name}'", index)
-    ours = time_beacon(sql, repeat, index)
+    ours, answer = time_beacon(sql, repeat, index)
     listing = warm_seconds(f"SELECT sum(size) FROM list_datasets('{name}/**/*.nc')", repeat)
     find = min(run("find", DATA / name, "-name", "*.nc", "-printf", "%s\\n")[1] for _ in range(3))
     index_bytes = sum(shard.stat().st_size for shard in index.iterdir())
@@ -148,16 +131,10 @@ def with_warm_index(count: int, repeat: int) -> None:
     database.unlink(missing_ok=True)
     original = beacondb.connect(str(database), datasets=str(DATA))
     original.execute(f"ANALYZE FILES '{name}'")
-    theirs = best_of(2, lambda: float(original.sql(sql).fetchall()[0][0]), ours.answer.total)
+    theirs = best_seconds(lambda: first_value(original, sql), answer.total, 1)
     original.close()
-    cells = [f"{count:,}", f"{ours.warm * 1000:.0f} ({ours.peak_mb:.0f} MB)"]
-    cells += [f"{seconds * 1000:.0f} ({ours.warm / seconds:.2f}x)" for seconds in (listing, find)]
-    cells += [
-        f"{theirs * 1000:.0f} ({theirs / ours.warm:.1f}x)",
-        f"{analysis * 1000:.0f}",
-        f"{index_bytes / count:.0f}",
-    ]
-    print_row(*cells)
+    add_comparison(f"archive: {count:,} files, warm index", ours, {"beacondb": theirs}, min(listing, find))
+    add_row(f"{count:,}", ms(analysis), f"{index_bytes / count:.0f}")
 
 
 def main(repeat: int) -> None:
@@ -166,9 +143,6 @@ def main(repeat: int) -> None:
     for count in counts:
         prepare(count)
     os.sync()
-    peers = ("list_datasets (ours over it)", "find (ours over it)", "beacondb (lead)")
-    print_header(
-        "A box and a month, with a warm index", "Files", "Beacon, ms", *peers, "ANALYZE FILES", "Index, bytes a file"
-    )
+    start_table("The index", "Files", "`ANALYZE FILES`, ms", "Bytes a file")
     for count in counts:
         with_warm_index(count, repeat)

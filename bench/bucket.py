@@ -20,8 +20,9 @@ import xarray as xr
 import zarr
 
 from bench import archive, timing
+from bench.report import add_comparison, add_row, start_table
 from bench.suites import DATA
-from bench.timing import print_header, print_row, run_beacon
+from bench.timing import Timing, run_beacon
 from tools.loopback import HOST, KEY_ID, SECRET_KEY, Proxy, minio, s3_variables
 from tools.synthetic_sst import write_sst
 
@@ -121,41 +122,37 @@ def compare(port: int, counts: Callable[[], tuple[int, int]], repeat: int) -> No
     xarray = Xarray(port)
     questions = {
         "1,000 small files": (archive.FILTERED_MEAN.format("s3://data/profiles"), xarray.profiles),
-        "Box of a large file": (f"SELECT avg(sst) FROM read_netcdf('s3://data/large.nc') WHERE {BOX}", xarray.box),
+        "box of a large file": (f"SELECT avg(sst) FROM read_netcdf('s3://data/large.nc') WHERE {BOX}", xarray.box),
         "Zarr time series": (
             f"SELECT avg(sst) FROM read_zarr('s3://data/sst.zarr/zarr.json') WHERE {POINT}",
             xarray.series,
         ),
     }
-    print_header(
-        "A bucket, 30 ms away",
-        "ms (requests, MB)",
-        "Beacon, as a command",
-        "xarray + s3fs",
-        "beacondb",
-        "Lead",
-        "With a warm index (lead)",
-    )
+    names = ("Beacon", "xarray + s3fs", "beacondb")
+    start_table("Requests to a bucket", "Requests (MB)", *names, "Beacon, warm index")
     for title, (sql, ask_xarray) in questions.items():
         tools: list[Callable[[], float]] = [partial(ask_beacon, sql), ask_xarray, partial(ask_original, sql)]
-        cells, best, answers = [], [], []
-        for ask in tools:
+        cells, best, answers = [], {}, []
+        for name, ask in zip(names, tools, strict=True):
             try:
                 seconds, requests, size, answer = best_run(ask, counts, repeat)
             except beacondb.DatabaseError as failure:
                 print(f"beacondb, {title}: {failure}", file=sys.stderr)
-                cells.append("failed")
+                cells.append("fails")
                 continue
-            best.append(seconds)
+            best[name] = seconds
             answers.append(answer)
-            cells.append(f"{seconds * 1000:.0f} ({requests}, {size / 1e6:.1f})")
+            cells.append(f"{requests} ({size / 1e6:.1f})")
         if not np.allclose(answers, answers[0], rtol=1e-5):
             sys.exit(f"the answers differ: {answers}")
         shutil.rmtree(DATA / "index", ignore_errors=True)
         ask_beacon(sql, DATA / "index")
         seconds, requests, size, _ = best_run(partial(ask_beacon, sql, DATA / "index"), counts, repeat)
-        warm = f"{seconds * 1000:.0f} ({requests}, {size / 1e6:.1f}; {min(best[1:]) / seconds:.1f}x)"
-        print_row(title, *cells, f"{min(best[1:]) / best[0]:.1f}x", warm)
+        add_row(title, *cells, f"{requests} ({size / 1e6:.1f})")
+        cold = best.pop("Beacon")
+        add_comparison(f"bucket: {title}", Timing(cold, run_beacon(sql)[2], cold), best)
+        peak_mb = run_beacon(sql, DATA / "index")[2]
+        add_comparison(f"bucket: {title}, warm index", Timing(seconds, peak_mb, seconds), best)
 
 
 def main(repeat: int) -> None:

@@ -12,8 +12,10 @@ import pyarrow as pa
 import xarray as xr
 import zarr
 
+from bench.limit import limit_seconds
+from bench.report import add_comparison, add_row, ms, start_table
 from bench.suites import DATA, ZARR
-from bench.timing import best_seconds, print_header, print_row, run_beacon, warm_seconds
+from bench.timing import best_seconds, first_value, time_beacon, warm_seconds
 from tools.bbf_writer import Item, Writer
 
 FOLDER = DATA / "containers"
@@ -69,9 +71,9 @@ def ask_atlas(name: str, is_ranged: bool) -> float:
     return float(np.concatenate(store.read_array_across("temp", names)).mean(dtype="f8"))
 
 
-def compare(title: str, sql: str, peer: str, ask: Callable[[], float], repeat: int) -> None:
-    ours, theirs = warm_seconds(sql, repeat), best_seconds(ask, float(run_beacon(sql)[0].split()[-1]), repeat)
-    print_row(title, f"{ours * 1000:.1f}", f"{peer} {theirs * 1000:.0f}", f"{theirs / ours:.1f}x")
+def compare(title: str, sql: str, peer: str, ask: Callable[[], float], repeat: int, limit: float | None = None) -> None:
+    ours, answer = time_beacon(sql, repeat)
+    add_comparison(f"containers: {title}", ours, {peer: best_seconds(ask, answer.total, repeat)}, limit)
 
 
 def time_collections(name: str, is_ranged: bool, repeat: int) -> None:
@@ -86,7 +88,7 @@ def time_collections(name: str, is_ranged: bool, repeat: int) -> None:
         repeat,
     )
     sql = sql.format(f"read_bbf('containers/{name}.bbf')")
-    compare(f"BBF, {title}", sql, "beacondb", lambda: float(original.sql(sql).fetchall()[0][0]), repeat)
+    compare(f"BBF, {title}", sql, "beacondb", lambda: first_value(original, sql), repeat)
 
 
 def main(repeat: int) -> None:
@@ -97,16 +99,11 @@ def main(repeat: int) -> None:
         for name, (count, levels) in SIZES.items():
             write_collections(name, count, levels)
         (FOLDER / "finished").touch()
-    print_header("A mean", "ms, warm", "Beacon", "Peer", "Lead")
     sql = "SELECT avg(sst) FROM read_icechunk('containers/repo')"
     ours, plain = np.min([[warm_seconds(one, 2) for one in (sql, ZARR.sql("mean"))] for _ in range(repeat)], 0)
-    print_row(
-        "Icechunk, the data of `zarr`",
-        f"{ours * 1000:.1f}",
-        f"our own read_zarr {plain * 1000:.1f}",
-        f"{plain / ours:.2f}x",
-    )
-    compare("The same", sql, "icechunk + xarray", ask_xarray, repeat)
+    start_table("Icechunk against plain Zarr", "ms", "`read_icechunk`", "`read_zarr`", "Ratio")
+    add_row("mean", ms(ours), ms(plain), f"{ours / plain:.2f}")
+    compare("Icechunk", sql, "icechunk + xarray", ask_xarray, repeat, limit_seconds(ZARR, repeat))
     for name in SIZES:
         for is_ranged in (False, True):
             time_collections(name, is_ranged, repeat)

@@ -5,9 +5,10 @@ import os
 import tempfile
 from pathlib import Path
 
+from bench.report import add_row, start_table
 from bench.server import median_ms, over_http
 from bench.suites import SUITES
-from bench.timing import BEACON, print_header, print_row
+from bench.timing import BEACON
 from tools.server_process import ServerProcess
 
 WAIT_MS = 200
@@ -39,7 +40,7 @@ def main(repeat: int) -> None:
                               CREATE EXTERNAL TABLE sst STORED AS NETCDF LOCATION '*.nc';
                               CREATE VIEW slow AS SELECT sleep_ms({WAIT_MS}) IS NULL AS waited""")
             here.tuples(f"ATTACH '{server.flight_url}' AS s{number}")
-        print_header("A pushed aggregate", "Median ms", "On the remote", "From another server", "Adds")
+        start_table("A pushed aggregate", "Median ms", "On the remote", "From another server", "Adds")
         for name, sql, count in [
             ("a stored table", "SELECT count(*), avg(n) FROM {}numbers WHERE n % 2 = 0", 100),
             ("a box of 96 files", "SELECT avg(sst) FROM {}sst WHERE lat BETWEEN 0 AND 5 AND year(time) = 2001", 20),
@@ -49,7 +50,7 @@ def main(repeat: int) -> None:
                 milliseconds(others[0], sql.format(""), count),
                 milliseconds(here, sql.format("s0.public."), count),
             )
-            print_row(name, f"{there:.1f}", f"{far:.1f}", f"{far - there:.1f}")
-        print_header(f"Servers that each wait {WAIT_MS} ms", "Median ms", "One", "Four")
+            add_row(name, f"{there:.1f}", f"{far:.1f}", f"{far - there:.1f}")
+        start_table(f"Servers that each wait {WAIT_MS} ms", "Median ms", "One", "Four")
         unions = [" UNION ALL ".join(f"FROM s{number}.public.slow" for number in range(count)) for count in (1, 4)]
-        print_row("", *(f"{milliseconds(here, f'SELECT bool_and(waited) FROM ({union})', 3):.0f}" for union in unions))
+        add_row("", *(f"{milliseconds(here, f'SELECT bool_and(waited) FROM ({union})', 3):.0f}" for union in unions))

@@ -13,8 +13,9 @@ from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.table import StaticTable
 
 from bench import rows
+from bench.report import add_comparison, add_row, start_table
 from bench.suites import DATA
-from bench.timing import best_seconds, print_header, print_row, run_beacon, warm_seconds
+from bench.timing import best_seconds, first_value, time_beacon, warm_seconds
 
 FOLDER = DATA / "lake"
 COMMITS, FILES_A_COMMIT, ROWS_A_FILE = 100, 100, 10
@@ -44,12 +45,12 @@ def write_tables() -> None:
 
 
 def time_scans(repeat: int) -> None:
-    print_header("Full scans of 10M rows in 20 files", "ms, warm", "Table", "read_parquet", "Ratio")
+    start_table("Lake tables against their own Parquet files", "ms", "Table", "`read_parquet`", "Ratio")
     for kind, files in {"delta": "*.parquet", "iceberg": "data/*.parquet"}.items():
         sources = f"read_{kind}('lake/{kind}/casts')", f"read_parquet('lake/{kind}/casts/{files}')"
         for question, sql in rows.QUESTIONS.items():
             table, plain = np.min([[warm_seconds(sql.format(one), 2) for one in sources] for _ in range(repeat)], 0)
-            print_row(f"{kind}, {question}", f"{table * 1000:.0f}", f"{plain * 1000:.0f}", f"{table / plain:.2f}")
+            add_row(f"{kind}, {question}", f"{table * 1000:.0f}", f"{plain * 1000:.0f}", f"{table / plain:.2f}")
 
 
 def ask_library(kind: str, folder: Path, condition: str) -> float:
@@ -63,14 +64,15 @@ def ask_library(kind: str, folder: Path, condition: str) -> float:
 def time_opening(title: str, table: str, condition: str, repeat: int) -> None:
     kind = table.partition("/")[0]
     sql = f"SELECT sum(temp) FROM read_{kind}('lake/{table}') WHERE {condition}"
-    expected = float(run_beacon(sql)[0].split()[-1])
+    ours, answer = time_beacon(sql, repeat)
     original = beacondb.connect(":memory:", datasets=str(DATA))
-    ours = warm_seconds(sql, repeat)
-    peers = [
-        best_seconds(lambda: ask_library(kind, FOLDER / table, condition), expected, repeat),
-        best_seconds(lambda: float(original.sql(sql).fetchall()[0][0]), expected, repeat),
-    ]
-    print_row(title, *(f"{seconds * 1000:.1f}" for seconds in [ours, *peers]), f"{min(peers) / ours:.1f}x")
+    peers = {
+        "deltalake" if kind == "delta" else "pyiceberg": lambda: ask_library(kind, FOLDER / table, condition),
+        "beacondb": lambda: first_value(original, sql),
+    }
+    add_comparison(
+        f"lake: {title}", ours, {name: best_seconds(ask, answer.total, repeat) for name, ask in peers.items()}
+    )
 
 
 def main(repeat: int) -> None:
@@ -79,7 +81,6 @@ def main(repeat: int) -> None:
     if not (FOLDER / "finished").exists():
         write_tables()
     time_scans(repeat)
-    print_header("One of 10,000 files", "ms, warm", "Beacon", "deltalake or pyiceberg", "beacondb", "Lead")
     tables = {"Delta checkpoint": "delta/many", "Delta, 100 commits": "delta/unchecked", "Iceberg": "iceberg/many"}
     for title, table in tables.items():
         for way, condition in CONDITIONS.items():

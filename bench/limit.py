@@ -1,7 +1,7 @@
 """The time to read and decompress all of a suite's values, and no more."""
 
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import h5py
@@ -16,13 +16,17 @@ SLAB_BYTES = 512 << 10
 type Chunk = tuple[int, int, int, Path]
 
 
-def hdf5_chunks(path: Path) -> Iterator[Chunk]:
+def slabs(path: Path, offset: int, size: int) -> Iterator[Chunk]:
+    for start in range(0, size, SLAB_BYTES):
+        length = min(SLAB_BYTES, size - start)
+        yield offset + start, length, length, path
+
+
+def hdf5_chunks(path: Path, variable: str = "sst") -> Iterator[Chunk]:
     with h5py.File(path) as file:
-        values = file["sst"]
+        values = file[variable]
         if values.chunks is None:
-            for start in range(0, values.nbytes, SLAB_BYTES):
-                size = min(SLAB_BYTES, values.nbytes - start)
-                yield values.id.get_offset() + start, size, size, path
+            yield from slabs(path, values.id.get_offset(), values.nbytes)
             return
         chunks: list[h5py.h5d.StoreInfo] = []
         values.id.chunk_iter(chunks.append)
@@ -32,7 +36,7 @@ def hdf5_chunks(path: Path) -> Iterator[Chunk]:
         yield from ((chunk.byte_offset, chunk.size, decoded_size, path) for chunk in chunks)
 
 
-CHUNK_LISTERS = {
+CHUNK_LISTERS: dict[str, Callable[[Path], Iterator[Chunk]]] = {
     "read_netcdf": hdf5_chunks,
     "read_hdf5": hdf5_chunks,
     "read_zarr": zarr_chunks,
@@ -40,7 +44,15 @@ CHUNK_LISTERS = {
 }
 
 
+def chunk_seconds(chunks: Iterable[Chunk], codec: str, repeat: int) -> float:
+    lines = "".join(" ".join(map(str, chunk)) + "\n" for chunk in chunks)
+    return float(subprocess.check_output([PROGRAM, codec, str(repeat)], input=lines, text=True))
+
+
 def limit_seconds(suite: Suite, repeat: int) -> float:
     chunks = (chunk for file in suite.files for chunk in CHUNK_LISTERS[suite.reader](file))
-    lines = "".join(" ".join(map(str, chunk)) + "\n" for chunk in chunks)
-    return float(subprocess.check_output([PROGRAM, suite.codec, str(repeat)], input=lines, text=True))
+    return chunk_seconds(chunks, suite.codec, repeat)
+
+
+def whole_file_seconds(paths: Iterable[Path], repeat: int) -> float:
+    return chunk_seconds((slab for path in paths for slab in slabs(path, 0, path.stat().st_size)), "none", repeat)

@@ -2,7 +2,7 @@
 
 import multiprocessing
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,12 @@ import shapely
 import xarray as xr
 from numpy.typing import NDArray
 
+from bench.limit import limit_seconds
 from bench.numpy_answers import CORES
 from bench.peers.xarray import open_netcdf
+from bench.report import add_comparison
 from bench.suites import DATA, NETCDF
-from bench.timing import best_seconds, print_header, print_row, run_beacon, warm_seconds
+from bench.timing import best_seconds, first_value, time_beacon
 from tools.synthetic_sst import EPOCH
 
 Numbers = NDArray[Any]
@@ -140,7 +142,7 @@ def main(repeat: int) -> None:
     pd.DataFrame({"outline": shapely.to_wkb(polygons())}).reset_index().to_parquet(DATA / "polygons.parquet")
     join = "JOIN 'polygons.parquet' ON ST_Contains(ST_GeomFromWKB(outline), ST_Point(lon, lat))"
     jobs = {
-        "A series at a point": (
+        "a series at a point": (
             f"SELECT sst FROM read_netcdf('netcdf/*.nc', nearest => {{'lat': {LAT}, 'lon': {LON}}})",
             loop_series,
             xarray_series,
@@ -158,20 +160,17 @@ def main(repeat: int) -> None:
     }
     _, lat, lon = axes()
     cell = f"lat = {lat[np.abs(lat - LAT).argmin()]} AND lon = {lon[np.abs(lon - LON).argmin()]}"
-    print_header("places", "ms, warm", "Beacon", "numpy and shapely", "xarray", "beacondb", "Lead")
+    limit = limit_seconds(NETCDF, repeat)
     with multiprocessing.get_context("fork").Pool(CORES) as pool:
         original = beacondb.connect(":memory:", datasets=str(DATA))
         for title, (rows, loop, with_xarray) in jobs.items():
             sql = f"SELECT sum(sst) FROM ({rows})"
-            answer, ours = float(run_beacon(sql)[0].split()[-1]), warm_seconds(sql, repeat)
-            peers = [best_seconds(lambda loop=loop: loop(pool), answer, repeat), best_seconds(with_xarray, answer, 1)]  # type: ignore[misc]
+            ours, answer = time_beacon(sql, repeat)
+            peers = {
+                "numpy": best_seconds(partial(loop, pool), answer.total, repeat),
+                "xarray": best_seconds(with_xarray, answer.total, 1),
+            }
             if loop is loop_series:
-                peers.append(
-                    best_seconds(
-                        lambda: original.sql(f"SELECT sum(sst) FROM {SOURCE} WHERE {cell}").fetchall()[0][0],
-                        answer,
-                        repeat,
-                    )
-                )
-            cells = [f"{seconds * 1000:.0f}" for seconds in (ours, *peers)]
-            print_row(title, *cells, *[""] * (4 - len(cells)), f"{min(peers) / ours:.1f}x")
+                series = f"SELECT sum(sst) FROM {SOURCE} WHERE {cell}"
+                peers["beacondb"] = best_seconds(partial(first_value, original, series), answer.total, repeat)
+            add_comparison(f"places: {title}", ours, peers, limit)

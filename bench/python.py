@@ -1,7 +1,6 @@
 """The Python module against the command line and against others' data frames; and Dask."""
 
 import os
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -10,25 +9,16 @@ import distributed
 import numpy as np
 import xarray as xr
 
-import beacon
 import beacon.dask
 from bench.peers.xarray import open_netcdf
+from bench.report import add_comparison, add_row, ms, start_table
 from bench.suites import DATA, NETCDF, REDUCTIONS, SUITES
-from bench.timing import best_seconds, print_header, print_row, seconds_of, warm_seconds
-
-
-def connect() -> beacon.Connection:
-    connection = beacon.connect(root=DATA)
-    connection.sql("SET beacon_index_folder = ''")
-    return connection
-
-
-def best(work: Callable[[], object], repeat: int) -> float:
-    return min(seconds_of(work) for _ in range(repeat + 1))
+from bench.timing import Timing, best, best_seconds, connect, python_peak_mb, warm_seconds
+from tools.server_process import peak_bytes
 
 
 def time_workloads(repeat: int) -> None:
-    print_header("Through Python", "ms, warm", "Command line", "Python, `.arrow()`", "Ratio")
+    start_table("Through Python", "ms, warm", "Command line", "Python, `.arrow()`", "Ratio")
     connection = connect()
 
     def ask(sql: str) -> None:
@@ -37,7 +27,7 @@ def time_workloads(repeat: int) -> None:
     for question in (*REDUCTIONS, "box rows", "point series"):
         sql = NETCDF.sql(question)
         command, python = np.min([(warm_seconds(sql, 2), best(partial(ask, sql), 1)) for _ in range(repeat)], 0)
-        print_row(question, f"{command * 1000:.1f}", f"{python * 1000:.1f}", f"{python / command:.2f}")
+        add_row(question, f"{command * 1000:.1f}", f"{python * 1000:.1f}", f"{python / command:.2f}")
 
 
 def time_frames(repeat: int) -> None:
@@ -51,10 +41,9 @@ def time_frames(repeat: int) -> None:
         ) as dataset:
             return dataset["sst"].to_dataframe()
 
-    ours = best(lambda: connection.sql(sql).df(), repeat)
-    peers = [best(lambda: original.sql(sql).df(), repeat), best(ask_xarray, repeat)]
-    print_header("A data frame of 10M rows", "Beacon, ms", "beacondb", "xarray's `to_dataframe()`")
-    print_row(f"{ours * 1000:.0f}", *(f"{seconds * 1000:.0f} ({seconds / ours:.1f}x)" for seconds in peers))
+    ours = Timing(best(lambda: connection.sql(sql).df(), repeat), python_peak_mb(sql, "df"))
+    peers = {"beacondb": best(lambda: original.sql(sql).df(), repeat), "xarray": best(ask_xarray, repeat)}
+    add_comparison("python: a data frame of 10M rows", ours, peers)
 
 
 def time_cluster(workers: int, repeat: int) -> None:
@@ -70,24 +59,18 @@ def time_cluster(workers: int, repeat: int) -> None:
             return float(beacon.dask.sql(connection, sql, splits=splits).compute().iloc[0, 0])
 
         ours = best(lambda: ask(suite.sql("mean")), repeat)
+        peak = max(map(peak_bytes, client.run(os.getpid).values()))
         theirs = best_seconds(lambda: float(open_netcdf(suite).mean()), ask(suite.sql("mean")), 1)
         planning = best(lambda: beacon.dask.sql(connection, suite.sql("mean")), repeat)
         many = best(lambda: ask(suite.sql("mean"), 480), 1)
-        cells = ours * 1000, theirs * 1000, planning * 1000
-        print_row(str(workers), *(f"{cell:.0f}" for cell in cells), f"{(many - ours) * workers / 480 * 1000:.1f}")
+        add_comparison(f"python: Dask, {workers} of 2 cores", Timing(ours, peak / 1e6), {"xarray": theirs})
+        add_row(str(workers), ms(planning), ms((many - ours) * workers / 480))
 
 
 def main(repeat: int) -> None:
     SUITES["netcdf-tenfold"].prepare()
     time_workloads(repeat)
     time_frames(repeat)
-    print_header(
-        "Dask: the mean of `netcdf-tenfold`",
-        "Workers",
-        "Beacon, ms",
-        "xarray",
-        "Of ours, planning",
-        "Each further split",
-    )
+    start_table("Dask", "Workers", "Planning, ms", "Each further split, ms")
     for workers in (1, 2):
         time_cluster(workers, repeat)

@@ -2,8 +2,8 @@
 
 import os
 import shutil
-import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import beacondb
@@ -13,8 +13,10 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
+from bench.limit import whole_file_seconds
+from bench.report import add_comparison, add_row, start_table
 from bench.suites import DATA
-from bench.timing import print_header, print_row, run_beacon, seconds_of, warm_seconds
+from bench.timing import Timing, best, best_seconds, first_value, run_beacon, time_beacon, warm_seconds
 
 ROWS = 10_000_000
 LEVELS = 200
@@ -78,14 +80,12 @@ def write_samples() -> None:
     os.sync()
 
 
-def compare(title: str, sql: str, ask_peer: Callable[[str], float], repeat: int) -> None:
-    expected = float(run_beacon(sql)[0].split()[-1])
-    if not np.isclose(answer := ask_peer(sql), expected, rtol=1e-6):
-        sys.exit(f"a peer's answer is {answer}, but ours is {expected}")
+def compare(title: str, sql: str, peer: str, ask: Callable[[str], float], limit: float | None, repeat: int) -> None:
+    timing, answer = time_beacon(sql, 1)
     # In turns, so that a slow spell of the machine meets both.
-    turns = [(warm_seconds(sql, 2), min(seconds_of(lambda: ask_peer(sql)) for _ in range(2))) for _ in range(repeat)]
+    turns = [(warm_seconds(sql, 2), best_seconds(lambda: ask(sql), answer.total, 2)) for _ in range(repeat)]
     ours, theirs = np.min(turns, 0)
-    print_row(title, f"{ours * 1000:.0f}", f"{theirs * 1000:.0f}", f"{theirs / ours:.2f}x")
+    add_comparison(f"rows: {title}", replace(timing, warm=ours), {peer: theirs}, limit)
 
 
 def time_scans(repeat: int) -> None:
@@ -101,29 +101,30 @@ def time_scans(repeat: int) -> None:
             },
         ),
         "beacondb": (
-            lambda sql: float(original.sql(sql).fetchall()[0][0]),
+            lambda sql: first_value(original, sql),
             {"ODV": "read_odv_ascii('rows/a.txt')", "Arrow": "read_arrow('rows/a.arrow')"},
         ),
     }
+    texts = {"CSV": DATA / "rows/a.csv", "ODV": DATA / "rows/a.txt"}
     for peer, (ask, sources) in peers.items():
-        print_header(f"Row formats against {peer}", "ms, warm", "Beacon", peer, "Lead")
         for name, source in sources.items():
+            limit = whole_file_seconds([texts[name]], repeat) if name in texts else None
             for question, sql in QUESTIONS.items():
-                compare(f"{name}, {question}", sql.format(source), ask, repeat)
+                compare(f"{name}, {question}", sql.format(source), peer, ask, limit, repeat)
 
 
 def time_exports(repeat: int) -> None:
     (DATA / "out").mkdir(exist_ok=True)
     original = beacondb.connect(":memory:", datasets=str(DATA))
-    print_header("NetCDF export of 10M rows", "ms, warm", "Beacon", "beacondb", "Lead")
-    for title, text in ("6 columns", ""), ("with text", ', "Cruise"'):
+    for title, text in ("six columns", ""), ("with text", ', "Cruise"'):
         sql = f'SELECT time, "Longitude", "Latitude", depth, temp, psal{text} FROM read_parquet(\'rows/a.parquet\')'
         copy = f"COPY ({sql}) TO 'out/a.nc' STORED AS NETCDF"
-        ours = warm_seconds(copy, repeat)
-        theirs = min(seconds_of(partial(original.sql(sql).to_netcdf, str(DATA / "out/b.nc"))) for _ in range(2))
-        print_row(title, f"{ours * 1000:.0f}", f"{theirs * 1000:.0f}", f"{theirs / ours:.1f}x")
+        _, command, peak_mb = run_beacon(copy)
+        theirs = best(partial(original.sql(sql).to_netcdf, str(DATA / "out/b.nc")), 1)
+        ours = Timing(warm_seconds(copy, repeat), peak_mb, command)
+        add_comparison(f"rows: NetCDF export, {title}", ours, {"beacondb": theirs})
 
-    print_header("Exports of 100M rows", "Format", "Seconds", "Peak MB")
+    start_table("Exports of 100M rows", "Format", "Seconds", "Peak MB")
     rows = "SELECT n // 10000 AS y, n % 10000 AS x, random()::FLOAT AS v FROM range(100000000) t(n)"
     for options in [
         "netcdf",
@@ -136,7 +137,7 @@ def time_exports(repeat: int) -> None:
         shutil.rmtree(DATA / "out")
         (DATA / "out").mkdir()
         _, seconds, peak_mb = run_beacon(f"COPY ({rows}) TO 'out/big' (FORMAT {options})")
-        print_row(options, f"{seconds:.1f}", f"{peak_mb:.0f}")
+        add_row(options, f"{seconds:.1f}", f"{peak_mb:.0f}")
     shutil.rmtree(DATA / "out")
 
 

@@ -17,8 +17,9 @@ from urllib.parse import urlsplit
 import adbc_driver_flightsql.dbapi
 import pyarrow as pa
 
+from bench.report import add_row, start_table
 from bench.suites import SUITES
-from bench.timing import BEACON, print_header, print_row, run
+from bench.timing import BEACON, run
 from tools.server_process import ADMIN, Login, ServerProcess, basic
 
 USER = ("ada", "a password")
@@ -57,7 +58,7 @@ def over_flight(cursor: Any, sql: str) -> Any:
 
 
 def small_queries(server: ServerProcess, root: Path, setup: str) -> None:
-    print_header("A warm small query", "Median ms", "Embedded", "HTTP", "Adds", "Flight SQL", "Adds")
+    start_table("A warm small query", "Median ms", "Embedded", "HTTP", "Adds", "Flight SQL", "Adds")
     connection = server.connect()
     with adbc(server) as flight, flight.cursor() as cursor:
         for name, sql in SMALL.items():
@@ -66,7 +67,7 @@ def small_queries(server: ServerProcess, root: Path, setup: str) -> None:
                 median_ms(lambda sql=sql: over_http(connection, sql).read()),  # type: ignore[misc]
                 median_ms(lambda sql=sql: over_flight(cursor, sql).read_all()),  # type: ignore[misc]
             ]
-            print_row(name, f"{own:.2f}", *(f"{ms:.2f}" for time_ms in times for ms in (time_ms, time_ms - own)))
+            add_row(name, f"{own:.2f}", *(f"{ms:.2f}" for time_ms in times for ms in (time_ms, time_ms - own)))
 
 
 def large_result(server: ServerProcess, root: Path, sql: str, repeat: int) -> None:
@@ -81,7 +82,7 @@ def large_result(server: ServerProcess, root: Path, sql: str, repeat: int) -> No
         by_flight, size, cores = max(rate(lambda: over_flight(cursor, sql)) for _ in range(repeat))
     by_http = max(rate(lambda: pa.ipc.open_stream(over_http(server.connect(), sql)))[0] for _ in range(repeat))
     own = size / embedded_seconds(root, "SELECT 1", sql, repeat) / 1e6
-    print_header(
+    start_table(
         f"A result of {size / 1e9:.1f} GB",
         "MB/s",
         "Embedded",
@@ -91,7 +92,7 @@ def large_result(server: ServerProcess, root: Path, sql: str, repeat: int) -> No
         "Cores of the Flight client",
     )
     cells = [f"{value:.0f} ({value / own:.2f}x)" for value in (by_flight, by_http)]
-    print_row("", f"{own:.0f}", *cells, f"{server.peak_bytes() / 1e6:.0f}", f"{cores:.1f}")
+    add_row("", f"{own:.0f}", *cells, f"{server.peak_bytes() / 1e6:.0f}", f"{cores:.1f}")
 
 
 def watch(address: str, process: int, end: float) -> tuple[list[float], list[float]]:
@@ -142,8 +143,8 @@ def load(server: ServerProcess) -> None:
     size = len(memory) // 4
     quarters = [f"{statistics.median(memory[n * size : (n + 1) * size]):.0f}" for n in range(4)]
     title = f"{CLIENTS} clients for {LOAD_SECONDS} s"
-    print_header(title, "Queries", "Median MB, by quarter", "Health: median ms", "99th percentile")
-    print_row(
+    start_table(title, "Queries", "Median MB, by quarter", "Health: median ms", "99th percentile")
+    add_row(
         str(queries),
         ", ".join(quarters),
         f"{statistics.median(health):.1f}",

@@ -10,9 +10,10 @@ import netCDF4
 import numpy as np
 import pyarrow as pa
 
-import beacon
+from bench.limit import chunk_seconds, hdf5_chunks, whole_file_seconds
+from bench.report import add_comparison, add_row, ms, start_table
 from bench.suites import DATA
-from bench.timing import BEACON, print_header, print_row, run_beacon, seconds_of
+from bench.timing import BEACON, Timing, arrow_seconds, best, python_peak_mb, run_beacon
 from tools.server_process import ADMIN, ServerProcess
 
 FOLDER = DATA / "shapes"
@@ -64,24 +65,18 @@ def read_all(path: Path) -> None:
                 netCDF4.chartostring(values)
 
 
-def best_ms(work: Callable[[], object], repeat: int) -> float:
-    return 1000 * min(seconds_of(work) for _ in range(repeat))
-
-
 def main(repeat: int) -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
-    print_header(
-        "shapes", "`SELECT *`, ms", "Python", "HTTP", "Flight SQL", "Command, to Parquet", "Its MB", "netCDF4", "Lead"
+    start_table(
+        "Odd shapes through each interface", "`SELECT *`, ms", "HTTP", "Flight SQL", "Command, to Parquet", "Its MB"
     )
     with (
         tempfile.TemporaryDirectory() as own,
         ServerProcess(BEACON, Path(own), ["--root", DATA, "--data-dir", own], {}) as server,
     ):
-        embedded = beacon.connect(root=DATA)
         login = {"username": ADMIN[0], "password": ADMIN[1]}
         flight = adbc_driver_flightsql.dbapi.connect(server.flight_url, db_kwargs=login, autocommit=True).cursor()
         interfaces: list[Callable[[str], object]] = [
-            lambda sql: embedded.sql(sql).arrow(),
             lambda sql: pa.ipc.open_stream(server.post(sql).body).read_all(),
             lambda sql: flight.execute(sql).fetch_arrow_table(),
         ]
@@ -91,10 +86,17 @@ def main(repeat: int) -> None:
                 with netCDF4.Dataset(path, "w") as file:
                     SHAPES[name](file, scale)
             sql = f"FROM '{path.relative_to(DATA)}'"
-            ours = [best_ms(partial(fetch, sql), repeat) for fetch in interfaces]
-            _, seconds, peak = run_beacon(f"COPY ({sql}) TO '{own}/out.parquet'")
-            peer = best_ms(partial(read_all, path), repeat)
-            cells = (f"{value:.0f}" for value in (*ours, seconds * 1000, peak, peer))
-            print_row(f"{name}, {scale}x", *cells, f"{peer / ours[0]:.1f}x")
+            served = [best(partial(fetch, sql), repeat) for fetch in interfaces]
+            _, command, peak = run_beacon(f"COPY ({sql}) TO '{own}/out.parquet'")
+            title = f"{name}, {scale}x"
+            add_row(title, *map(ms, (*served, command)), f"{peak:.0f}")
+            ours = Timing(arrow_seconds(sql, repeat), python_peak_mb(sql, "arrow"))
+            is_chunked = "chunk" in name
+            limit = (
+                chunk_seconds(hdf5_chunks(path, "v"), "zlib", repeat)
+                if is_chunked
+                else whole_file_seconds([path], repeat)
+            )
+            add_comparison(f"shapes: {title}", ours, {"netCDF4": best(partial(read_all, path), repeat)}, limit)
         flight.close()
         flight.connection.close()

@@ -14,7 +14,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
+import beacon
 from bench.questions import Answer
 from bench.suites import DATA, Suite
 
@@ -25,10 +27,9 @@ ENVIRONMENT = os.environ | {"AWS_EC2_METADATA_DISABLED": "true"}
 
 @dataclass(frozen=True)
 class Timing:
-    answer: Answer
     warm: float  # Seconds for the question, in a process that has answered it before.
-    command: float  # Seconds from starting a process to its first answer.
     peak_mb: float  # Of the largest process.
+    command: float | None = None  # Seconds from starting a process to its first answer.
 
 
 class ToolFailedError(Exception):
@@ -72,12 +73,12 @@ def warm_seconds(sql: str, repeat: int, index: Path | None = None) -> float:
     return min(end - start for start, end in pairwise(clocks)) / 1e6
 
 
-def time_beacon(sql: str, repeat: int, index: Path | None = None) -> Timing:
+def time_beacon(sql: str, repeat: int, index: Path | None = None) -> tuple[Timing, Answer]:
     runs = [run_beacon(sql, index) for _ in range(repeat + 1)]
     rows = list(csv.reader(runs[0][0].splitlines()))[1:]
     answer = Answer.of_sql(sql, lambda column: [float(row[column] or "nan") for row in rows])
     command = min(seconds for _, seconds, _ in runs)
-    return Timing(answer, warm_seconds(sql, repeat, index), command, max(peak for _, _, peak in runs))
+    return Timing(warm_seconds(sql, repeat, index), max(peak for _, _, peak in runs), command), answer
 
 
 def seconds_of(work: Callable[[], object]) -> float:
@@ -86,26 +87,37 @@ def seconds_of(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def best(work: Callable[[], object], repeat: int) -> float:
+    return min(seconds_of(work) for _ in range(repeat + 1))
+
+
 def best_seconds(ask_peer: Callable[[], float], our_answer: float, repeat: int) -> float:
     if not math.isclose(answer := ask_peer(), our_answer, rel_tol=1e-5):
         sys.exit(f"a peer's answer is {answer}, but ours is {our_answer}")
-    return min(seconds_of(ask_peer) for _ in range(repeat))
+    return best(ask_peer, repeat - 1)
 
 
-def print_row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
+def first_value(connection: Any, sql: str) -> float:
+    return float(connection.sql(sql).fetchall()[0][0])
 
 
-def print_header(title: str, *cells: str) -> None:
-    print(f"\n### {title}\n")
-    print_row(*cells)
-    print_row(*["---"] * len(cells))
+def connect() -> beacon.Connection:
+    connection = beacon.connect(root=DATA)
+    connection.sql("SET beacon_index_folder = ''")
+    return connection
 
 
-def time_peer(peer: str, suite: Suite, question: str, repeat: int) -> Timing | None:
-    started = time.time()
-    output, _, peak_mb = run(sys.executable, "-m", "bench.worker", peer, suite.name, question, str(repeat))
+def arrow_seconds(sql: str, repeat: int) -> float:
+    with connect() as connection:
+        return best(lambda: connection.sql(sql).arrow(), repeat)
+
+
+def python_peak_mb(sql: str, method: str) -> float:
+    script = f"import beacon; beacon.connect(root={str(DATA)!r}).sql({sql!r}).{method}()"
+    return run(sys.executable, "-c", script)[2]
+
+
+def time_peer(peer: str, suite: Suite, question: str, repeat: int) -> tuple[float, Answer] | None:
+    output, _, _ = run(sys.executable, "-m", "bench.worker", peer, suite.name, question, str(repeat))
     report = json.loads(output.splitlines()[-1])
-    if report is None:
-        return None
-    return Timing(Answer(*report["answer"]), report["best"], report["first_answered_at"] - started, peak_mb)
+    return (report["best"], Answer(*report["answer"])) if report else None

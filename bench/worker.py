@@ -18,13 +18,12 @@ def main(peer: str, suite: str, question: str, repeat: str) -> None:
         return
     start = time.perf_counter()
     answer = ask()
-    first_answered_at = time.time()
     seconds = [time.perf_counter() - start]
     while len(seconds) <= int(repeat) and sum(seconds) < ENOUGH_SECONDS:
         start = time.perf_counter()
         ask()
         seconds.append(time.perf_counter() - start)
-    report = {"answer": [answer.count, answer.total], "best": min(seconds), "first_answered_at": first_answered_at}
+    report = {"answer": [answer.count, answer.total], "best": min(seconds)}
     print(json.dumps(report))
 
 

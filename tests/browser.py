@@ -58,6 +58,7 @@ class Workbench:
 
     def download(self, label):
         self.page.get_by_label("Format").select_option(label=label)
+        self.page.wait_for_timeout(110)  # Chromium drops the eleventh download within a second.
         with self.page.expect_download() as download:
             self.press("Download")
         return download.value.path()

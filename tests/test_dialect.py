@@ -193,7 +193,7 @@ def test_a_pipe_is_never_read_twice(query):
     assert "pipe" in result.stderr
 
 
-@pytest.mark.parametrize("sql", ["LOAD spatial", "SELECT ST_Area(NULL)", "SET s3_region = 'x'", "FROM 'a.xlsx'"])
+@pytest.mark.parametrize("sql", ["LOAD spatial", "SELECT ST_QuadKey(1, 2, 3)", "SET s3_region = 'x'", "FROM 'a.xlsx'"])
 def test_errors_do_not_advise_extensions(query, sql):
     assert "INSTALL" not in query.error(sql)
 

@@ -253,6 +253,8 @@ def test_every_path_in_the_specification_answers_and_checks_its_caller(server):
             answers = [server.request(method.upper(), path.replace("{id}", "x"), login=who) for who in (None, login)]
             if "/admin/" in path:
                 assert [answer.status for answer in answers] == [401, 403], path
+            elif path == "/api/login":
+                assert [answer.status for answer in answers] == [401, 200]
             else:
                 assert answers[0].status in (200, 400, 404), path
                 assert b"no such path" not in answers[0].body

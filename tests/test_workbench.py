@@ -265,6 +265,16 @@ def test_completion_history_plan_and_theme_by_keyboard(visit, public):
     expect(bench.page.locator(".history pre")).to_have_text([sql])
 
 
+def test_keystrokes_survive_a_slow_page(visit, public):
+    bench = visit(public.url)
+    bench.page.context.new_cdp_session(bench.page).send("Emulation.setCPUThrottlingRate", {"rate": 4})
+    for n in range(15):
+        bench.write(f"SELECT {n}")
+        bench.page.keyboard.press("Control+Enter")
+        expect(bench.page.get_by_role("cell")).to_have_text(str(n))
+        expect(bench.editor).to_have_text(f"SELECT {n}")
+
+
 def test_the_page_under_a_base_path(visit, serve):
     server = serve("--public", BEACON_BASE_PATH="/data")
     bench = visit(server.url)

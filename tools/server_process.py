@@ -37,6 +37,10 @@ class Answer:
         return pa.ipc.open_stream(self.body).read_all()
 
 
+def peak_bytes(process: int) -> int:
+    return int(Path(f"/proc/{process}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
+
+
 class ServerProcess:
     """It takes free ports, and its output goes to files in `folder`."""
 
@@ -117,5 +121,4 @@ class ServerProcess:
         return sum(float(line.rpartition(" ")[2]) for line in lines if line.startswith(name))
 
     def peak_bytes(self) -> int:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+        return peak_bytes(self.process.pid)

@@ -22,6 +22,7 @@
 #include "sql/counting_allocator.h"
 #include "sql/dialect/dialect.h"
 #include "sql/exports/export_function.h"
+#include "sql/folded_aggregates.h"
 #include "sql/frames.h"
 #include "sql/input_rows.h"
 #include "sql/model_time.h"
@@ -110,6 +111,7 @@ Database::Database(const EngineOptions& options, void (*extend)(duckdb::Extensio
   RegisterInputRows(loader);
   RegisterFrames(loader);
   extend(loader);
+  RegisterFoldedAggregates(database.config);
   AttachCatalog(options);
   RegisterPersistentSecrets(loader, catalog_folder_ ? catalog_folder_->PathOf("secrets.json") : "");
   access_ = std::make_unique<AccessControl>(catalog_folder_ ? catalog_folder_->PathOf("access.json") : "",

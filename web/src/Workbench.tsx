@@ -1,9 +1,9 @@
-import { useCallback, useEffect, useState } from "react";
+import { useCallback, useEffect, useRef, useState } from "react";
 import { About } from "./archive/About";
 import { Browser } from "./archive/Browser";
 import { loadCatalog, type Source } from "./archive/catalog";
 import { describe } from "./archive/describe";
-import { Editor } from "./editor/Editor";
+import { Editor, type EditorHandle } from "./editor/Editor";
 import { History, remember } from "./editor/History";
 import { linkedQuery } from "./editor/link";
 import { Picture } from "./pictures/Picture";
@@ -23,6 +23,7 @@ type Tab = (typeof TABS)[number];
 
 export function Workbench({ user, theme, isHidden }: { user?: string; theme: string; isHidden: boolean }) {
   const [sql, setSql] = useState(() => linkedQuery() ?? "");
+  const editor = useRef<EditorHandle>(null);
   const [isFromLink, setIsFromLink] = useState(sql !== "");
   const [side, setSide] = useState<(typeof SIDES)[number]>("Archive");
   const [tab, setTab] = useState<Tab>("About");
@@ -39,7 +40,7 @@ export function Workbench({ user, theme, isHidden }: { user?: string; theme: str
     const follow = () => {
       const linked = linkedQuery();
       if (linked === null) return;
-      setSql(linked);
+      editor.current!.write(linked);
       setIsFromLink(true);
     };
     addEventListener("hashchange", follow);
@@ -48,12 +49,14 @@ export function Workbench({ user, theme, isHidden }: { user?: string; theme: str
 
   function runQuery(query: string, shown: Tab = tab === "Picture" ? tab : "Table") {
     if (!query.trim()) return;
-    setSql(query);
+    editor.current!.write(query);
     setIsFromLink(false);
     setTab(shown);
     remember(user, query);
     start(query);
   }
+
+  const runWritten = () => runQuery(editor.current!.read());
 
   function choose(chosen: Source) {
     setSource(chosen);
@@ -77,20 +80,21 @@ export function Workbench({ user, theme, isHidden }: { user?: string; theme: str
             {(own) => <Browser catalog={own} chosen={source} isSignedIn={!!user} onChoose={choose} />}
           </Awaited>
         </div>
-        {side === "History" && <History user={user} onChoose={setSql} />}
+        {side === "History" && <History user={user} onChoose={(past) => editor.current!.write(past)} />}
       </aside>
       <main>
         <Editor
-          sql={sql}
+          ref={editor}
+          firstSql={sql}
           catalog={catalog.value}
           columns={description.value?.variables}
           mark={position === undefined ? undefined : { position, message: run!.error!.split("\n")[0] }}
           onChange={setSql}
-          onRun={() => runQuery(sql)}
+          onRun={runWritten}
           onCancel={cancel}
         />
         <div className="row toolbar">
-          <button className="primary" disabled={!sql.trim()} onClick={() => runQuery(sql)} title="Ctrl+Enter">
+          <button className="primary" disabled={!sql.trim()} onClick={runWritten} title="Ctrl+Enter">
             Run
           </button>
           <button disabled={!isRunning} onClick={cancel} title="Esc">

@@ -79,11 +79,17 @@ class Manifests::Chunks final : public zarr::ChunkSource {
       const Bytes bytes = all_->Load(part->id).bytes();
       return WithErrorContext(path, [&] { return References::Of(FlatTable::Root(bytes), node_id_); });
     });
+    return WithErrorContext(path, [&] { return Locate(references, position, path()); });
+  }
+
+ private:
+  std::optional<zarr::StoredChunk> Locate(const References& references, const Shape& position,
+                                          const std::string& path) const {
     const std::optional<FlatTable> reference = references.Find(position);
     if (!reference) return std::nullopt;
     if (reference->Has(kInline)) {
       const Bytes bytes = reference->Vector(kInline);
-      return zarr::StoredChunk{std::make_shared<MemoryFile>(path(), Buffer(bytes)), {0, bytes.size()}};
+      return zarr::StoredChunk{std::make_shared<MemoryFile>(path, Buffer(bytes)), {0, bytes.size()}};
     }
     const ByteRange range{reference->Number<uint64_t>(kOffset), reference->Number<uint64_t>(kLength)};
     const Store& store = all_->store_;
@@ -94,7 +100,6 @@ class Manifests::Chunks final : public zarr::ChunkSource {
     return zarr::StoredChunk{store.Open(file), range};
   }
 
- private:
   struct Part {
     bool Covers(const Shape& position) const {
       if (!position.empty() && extents.size() != 2 * position.size())

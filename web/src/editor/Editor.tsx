@@ -5,12 +5,18 @@ import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror
 import { setDiagnostics } from "@codemirror/lint";
 import { EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
-import { useEffect, useRef } from "react";
+import { useEffect, useImperativeHandle, useRef, type Ref } from "react";
 import type { Catalog } from "../archive/catalog";
 import { complete, type Column } from "./completion";
 
+export interface EditorHandle {
+  read: () => string;
+  write: (sql: string) => void;
+}
+
 interface Props {
-  sql: string;
+  ref: Ref<EditorHandle>;
+  firstSql: string;
   catalog?: Catalog;
   columns?: Column[];
   mark?: { position: number; message: string };
@@ -47,7 +53,8 @@ const LOOK = [
   }),
 ];
 
-export function Editor(props: Props) {
+/** It owns its text: React renders late, and a text that came back as a property would undo newer keystrokes. */
+export function Editor({ ref, ...props }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const latest = useRef(props);
@@ -68,6 +75,7 @@ export function Editor(props: Props) {
     const editor: EditorView = new EditorView({
       root,
       parent: root,
+      doc: latest.current.firstSql,
       extensions: [
         language,
         language.language.data.of({ autocomplete }),
@@ -86,15 +94,22 @@ export function Editor(props: Props) {
     return () => editor.destroy();
   }, []);
 
-  const { sql, mark: { position, message } = {} } = props;
+  useImperativeHandle(ref, () => ({
+    read: () => view.current!.state.doc.toString(),
+    write(sql) {
+      const editor = view.current!;
+      if (editor.state.doc.toString() !== sql)
+        editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert: sql } });
+    },
+  }));
+
+  const { position, message } = props.mark ?? {};
   useEffect(() => {
     const editor = view.current!;
-    if (editor.state.doc.toString() !== sql)
-      editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert: sql } });
     const from = Math.min(position ?? 0, editor.state.doc.length);
     const to = from + (/^(\w+|'[^']*'|"[^"]*"|.)/.exec(editor.state.sliceDoc(from))?.[0].length ?? 0);
     editor.dispatch(setDiagnostics(editor.state, message ? [{ from, to, message, severity: "error" }] : []));
-  }, [sql, position, message]);
+  }, [position, message]);
 
   return <div className="editor" ref={host} />;
 }

@@ -1,6 +1,7 @@
 #include "tables/modules/arrow/ipc_reader.h"
 
 #include <arrow/array/array_primitive.h>
+#include <arrow/array/util.h>
 #include <arrow/buffer.h>
 #include <arrow/c/bridge.h>
 #include <arrow/io/interfaces.h>
@@ -17,6 +18,7 @@
 
 #include "common/arrow_status.h"
 #include "common/io_threads.h"
+#include "common/text.h"
 
 namespace beacon {
 namespace {
@@ -83,6 +85,19 @@ std::shared_ptr<arrow::Array> Widened(const std::shared_ptr<arrow::Array>& array
                                              array->offset());
 }
 
+// Arrow checks the encoding of each text in turn, which is needless if all their bytes are ASCII.
+void Validate(const arrow::RecordBatch& batch) {
+  Check(batch.Validate());
+  for (std::shared_ptr<arrow::ArrayData> column : batch.column_data()) {
+    const arrow::Type::type type = column->type->id();
+    if (arrow::is_string(type) && column->buffers[2] && IsAscii(std::string_view(*column->buffers[2]))) {
+      column = column->Copy();
+      column->type = type == arrow::Type::STRING ? arrow::binary() : arrow::large_binary();
+    }
+    Check(arrow::MakeArray(column)->ValidateFull());
+  }
+}
+
 class Reader : public IpcReader {
  public:
   void ExportSchema(ArrowSchema& out) const override {
@@ -110,7 +125,7 @@ class Reader : public IpcReader {
   Reader() { options_.use_threads = false; }
 
   void Export(const Batch& batch, ArrowArray& out) const {
-    Check(batch->ValidateFull());
+    Validate(*batch);
     arrow::FieldVector fields;
     arrow::ArrayVector arrays;
     for (const int column : order_) {
