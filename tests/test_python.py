@@ -23,6 +23,7 @@ from jupyter_client.manager import run_kernel
 import beacon
 from beacon_cli import PROJECT_ROOT
 from servers import ENDLESS, FAILS_LATE, make_certificate
+from small_files import var, write_netcdf
 from tools.server_process import ADMIN
 
 EXAMPLES = PROJECT_ROOT / "examples"
@@ -267,3 +268,25 @@ def test_it_writes_files_that_the_libraries_beside_it_read(con, tmp_path):
     assert con.sql("FROM read_arrow(?)", [str(tmp_path / "a.arrow")]).fetchall() == [(1,)]
     assert con.sql("SELECT count(lon) > 0 FROM 'rasters/elevation.tif'").fetchone() == (True,)
     assert repr(con.sql("SELECT 'a\nb' AS x, NULL AS y")) == "x     y\na\\nb  NULL\n1 row"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_texts_that_repeat_or_vary_reach_arrow_whole(tmp_path, seed):
+    rng, expected = np.random.default_rng(seed), []
+    for number in range(12):
+        title = rng.choice([None, "", "short", "é" * 300])
+        names = [f"{'a long name ' * (n % 3)}{n}" for n in range(rng.choice([1, 2048, 5000, 30_000]))]
+        attributes = {} if title is None else {"title": title}
+        write_netcdf(tmp_path / f"{number:02}.nc", attributes, name=var("n", names))
+        expected += [(title, name, None if name.endswith("7") else name) for name in names]
+    sql = """SELECT ".title", name, if(name LIKE '%7', NULL, name) FROM read_netcdf('*.nc')"""
+    table = beacon.connect(root=tmp_path).sql(sql).arrow()
+    table.validate(full=True)
+    assert list(zip(*(column.to_pylist() for column in table.columns), strict=True)) == expected
+
+
+def test_an_attribute_is_not_stored_again_for_each_row(tmp_path):
+    write_netcdf(tmp_path / "a.nc", {"history": "x" * 1000}, v=var("n", np.zeros(1_000_000)))
+    table = beacon.connect(root=tmp_path).sql("FROM 'a.nc'").arrow()
+    assert table.nbytes > 1e9
+    assert table.get_total_buffer_size() < 3e8

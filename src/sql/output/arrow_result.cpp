@@ -1,6 +1,7 @@
 #include "sql/output/arrow_result.h"
 
 #include <cerrno>
+#include <map>
 #include <utility>
 
 #include "common/error.h"
@@ -9,6 +10,7 @@
 #include "duckdb/execution/expression_executor.hpp"
 #include "duckdb/function/table/arrow/arrow_duck_schema.hpp"
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
+#include "sql/output/arrow_texts.h"
 #include "sql/output/export_expression.h"
 
 namespace beacon {
@@ -66,13 +68,25 @@ class ArrowEncoder final : public Encoder {
       columns_.push_back(std::move(column));
     }
     exported_.Initialize(context, types_);
+    const duckdb::ClientProperties properties = context.GetClientProperties();
+    if (properties.produce_arrow_string_view || properties.arrow_offset_size != duckdb::ArrowOffsetSize::REGULAR)
+      return;
+    for (size_t i = 0; i < types_.size(); ++i) {
+      if (types_[i] != duckdb::LogicalType::VARCHAR) continue;
+      texts_.try_emplace(i);
+      types_[i] = duckdb::LogicalType::SQLNULL;
+    }
   }
 
   void Encode(duckdb::DataChunk& rows, const Emit& emit) override {
     exported_.Reset();
     executor_.Execute(rows, exported_);
     size_t bytes = 0;
-    for (duckdb::Vector& column : exported_.data) bytes += FlatSize(column, rows.size());
+    for (size_t i = 0; i < types_.size(); ++i) {
+      const auto texts = texts_.find(i);
+      bytes += texts != texts_.end() ? texts->second.Append(exported_.data[i], rows.size())
+                                     : FlatSize(exported_.data[i], rows.size());
+    }
     if (!batch_) {
       batch_.emplace(types_, rows.size(), context_.GetClientProperties(),
                      duckdb::ArrowTypeExtensionData::GetExtensionTypes(context_, types_));
@@ -87,12 +101,18 @@ class ArrowEncoder final : public Encoder {
     Piece piece{.bytes = std::exchange(bytes_, 0)};
     piece.batch.arrow_array = batch_->Finalize();
     batch_.reset();
+    for (auto& [column, texts] : texts_) {
+      ArrowArray& child = *piece.batch.arrow_array.children[column];
+      child.release(&child);
+      child = texts.FinishBatch();
+    }
     emit(std::move(piece));
   }
 
  private:
   duckdb::ClientContext& context_;
-  duckdb::vector<duckdb::LogicalType> types_;
+  duckdb::vector<duckdb::LogicalType> types_;  // The appender's. It only keeps the places of `texts_`, as NULL.
+  std::map<size_t, ArrowTexts> texts_;
   std::vector<ExpressionPointer> columns_;
   duckdb::ExpressionExecutor executor_;
   duckdb::DataChunk exported_;
