@@ -18,7 +18,9 @@ def random_table(seed):
     numbers = np.abs(rng.normal(0, 100, ROWS)) * rng.choice([-1, 1])
     for odd in ODD_NUMBERS[seed % len(ODD_NUMBERS)]:
         numbers[rng.integers(ROWS)] = odd
-    words = np.char.add(rng.choice(["", "Z", "é", "a text that is too long to be inlined "], ROWS), numbers.astype("U3"))
+    words = np.char.add(
+        rng.choice(["", "Z", "é", "a text that is too long to be inlined "], ROWS), numbers.astype("U3")
+    )
     missing = rng.random(ROWS) < [0, 0.3, 0.999, 1][seed % 4]
     columns = {"d": numbers, "f": numbers.astype("f4"), "t": np.repeat(words, rng.integers(1, 4, ROWS))[:ROWS]}
     return pa.table({"n": np.arange(ROWS)} | {name: pa.array(own, mask=missing) for name, own in columns.items()})

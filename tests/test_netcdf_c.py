@@ -90,6 +90,7 @@ def test_what_the_library_leaves_out_is_an_error_when_used(query, path):
         file["good"] = [1, 2]
         file["table"] = np.array([(b"abc",), (b"def",)], [("label", "S3")])
         file["good"].attrs["CLASS"] = "IMAGE"
+    query.environment["LSAN_OPTIONS"] = "detect_leaks=0"  # The library loses 600 bytes on such a file.
     assert query.column(f"SELECT good FROM {LIBRARY} ORDER BY 1") == [1, 2]
     for name in ["table/label", "good.CLASS"]:
         assert "netCDF-c does not read" in query.error(f'SELECT "{name}" FROM {LIBRARY}')

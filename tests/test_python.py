@@ -290,3 +290,11 @@ def test_an_attribute_is_not_stored_again_for_each_row(tmp_path):
     table = beacon.connect(root=tmp_path).sql("FROM 'a.nc'").arrow()
     assert table.nbytes > 1e9
     assert table.get_total_buffer_size() < 3e8
+
+
+@pytest.mark.parametrize("kind", ["url", "flight_url"])
+def test_values_from_a_server_are_aligned(serve, kind):
+    con = beacon.connect(getattr(serve("--public"), kind))
+    for rows in range(1, 3000, 333):
+        (values,) = con.sql(f"SELECT range AS {'n' * (rows % 7 + 1)} FROM range({rows})").arrow()[0].chunks[:1]
+        assert values.buffers()[1].address % 8 == 0

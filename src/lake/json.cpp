@@ -54,7 +54,7 @@ JsonText::JsonText(std::string_view text) {
   document_.reset(
       yy::yyjson_read_opts(const_cast<char*>(text.data()), text.size(),
                            yy::YYJSON_READ_NUMBER_AS_RAW | yy::YYJSON_READ_ALLOW_INF_AND_NAN, nullptr, &error),
-      yy::yyjson_doc_free);
+      [](auto* document) { yy::yyjson_doc_free(document); });
   if (!document_) throw Error("it is not valid JSON: {} at byte {}", error.msg, error.pos);
 }
 

@@ -4,6 +4,7 @@
 #include <arrow/util/byte_size.h>
 
 #include "auth/denied.h"
+#include "common/arrow_batch.h"
 #include "common/arrow_status.h"
 #include "server/flight/catalog_service.h"
 #include "server/flight/handles.h"
@@ -65,7 +66,7 @@ std::shared_ptr<arrow::Table> Gather(const std::shared_ptr<arrow::Schema>& schem
   arrow::RecordBatchVector batches;
   int64_t bytes = 0;
   while (auto batch = next()) {
-    Check(batch->ValidateFull());
+    batch = CheckedBatch(batch);
     bytes += arrow::util::TotalBufferSize(*batch) + batch->num_rows() + 1024;
     if (bytes > kMostKeptBytes) throw Error("{} are more than the limit of {} MiB", what, kMostKeptBytes >> 20);
     batches.push_back(std::move(batch));

@@ -12,8 +12,20 @@
 #include "sql/model_time.h"
 #include "sql/statement_state.h"
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
 namespace beacon {
 namespace {
+
+// ThreadSanitizer cannot see that DuckDB's queue puts the making of a task before its run.
+void MarkHandOver([[maybe_unused]] void* task) {
+#ifdef __SANITIZE_THREAD__
+  __tsan_acquire(task);
+  __tsan_release(task);
+#endif
+}
 
 // Work that other threads may join until the thread that began it is done. One that comes later finds nothing to do.
 class SharedWork {
@@ -38,9 +50,10 @@ class SharedWork {
 
 class JoinTask final : public duckdb::Task {
  public:
-  explicit JoinTask(std::shared_ptr<SharedWork> work) : work_(std::move(work)) {}
+  explicit JoinTask(std::shared_ptr<SharedWork> work) : work_(std::move(work)) { MarkHandOver(this); }
 
   duckdb::TaskExecutionResult Execute(duckdb::TaskExecutionMode /*mode*/) override {
+    MarkHandOver(this);
     work_->Join();
     return duckdb::TaskExecutionResult::TASK_FINISHED;
   }

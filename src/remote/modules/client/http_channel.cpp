@@ -107,17 +107,11 @@ class Download final : public arrow::ipc::Listener {
     }
   }
 
-  static arrow::ipc::IpcReadOptions Aligned() {
-    auto options = arrow::ipc::IpcReadOptions::Defaults();
-    options.ensure_alignment = arrow::ipc::Alignment::kDataTypeSpecificAlignment;
-    return options;
-  }
-
   Transfer& transfer_;
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr, curl_slist_free_all};
   std::array<char, CURL_ERROR_SIZE> failure_{};
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle_{curl_easy_init(), curl_easy_cleanup};
-  arrow::ipc::StreamDecoder decoder_{std::shared_ptr<Listener>(this, [](Listener*) {}), Aligned()};
+  arrow::ipc::StreamDecoder decoder_{std::shared_ptr<Listener>(this, [](Listener*) {})};
   std::string tail_;
   std::exception_ptr thrown_;
   bool has_ended_ = false;

@@ -7,6 +7,7 @@
 
 #include <thread>
 
+#include "common/arrow_batch.h"
 #include "common/arrow_status.h"
 #include "common/text.h"
 #include "sql/output/result_metadata.h"
@@ -95,7 +96,7 @@ void Transfer::SetSchema(std::shared_ptr<arrow::Schema> schema) {
 }
 
 void Transfer::Push(std::shared_ptr<arrow::RecordBatch> batch) {
-  Check(batch->ValidateFull());
+  batch = CheckedBatch(batch);
   const int64_t bytes = arrow::util::TotalBufferSize(*batch) + 1;
   std::unique_lock lock(mutex_);
   has_changed_.wait(lock, [&] { return bytes_ < kBytesAhead || is_abandoned_; });

@@ -11,6 +11,7 @@
 #include <arrow/type.h>
 #include <arrow/util/byte_size.h>
 #include <arrow/util/float16.h>
+#include <arrow/util/future.h>
 #include <deque>
 
 #include <algorithm>
@@ -37,7 +38,7 @@ class Input final : public arrow::io::RandomAccessFile {
     size = Available(offset, size);
     if (size > 0) file_->Read(start_ + offset, {static_cast<uint8_t*>(out), static_cast<size_t>(size)});
     return size;
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {  // It may be on a thread of Arrow's, where that would end the process.
     return arrow::Status::IOError(error.what());
   }
 
@@ -45,6 +46,12 @@ class Input final : public arrow::io::RandomAccessFile {
     ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> buffer, arrow::AllocateBuffer(Available(offset, size)));
     ARROW_RETURN_NOT_OK(ReadAt(offset, buffer->size(), buffer->mutable_data()));
     return buffer;
+  }
+
+  // Arrow reads chosen columns on threads of its own, which is only worth it far away.
+  arrow::Future<std::shared_ptr<arrow::Buffer>> ReadAsync(const arrow::io::IOContext& context, int64_t offset,
+                                                          int64_t size) override {
+    return file_->is_remote() ? RandomAccessFile::ReadAsync(context, offset, size) : ReadAt(offset, size);
   }
 
   arrow::Result<int64_t> Read(int64_t size, void* out) override { return ReadAt(Advance(size), size, out); }
