@@ -1,7 +1,6 @@
 // Reads and decompresses chunks on every core, and does nothing else: no reader of those chunks can be faster.
 // Usage: read_limit none|zlib|zstd REPEATS < lines of "offset size decoded_size path". Prints the best seconds.
 
-#include <fcntl.h>
 #include <libdeflate.h>
 #include <unistd.h>
 #include <zstd.h>
@@ -9,6 +8,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cstdio>
 #include <iostream>
 #include <memory>
 #include <string>
@@ -30,13 +30,16 @@ bool ReadChunks(const std::vector<Chunk>& chunks, const std::string& codec, std:
   const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> zstd(ZSTD_createDCtx(), ZSTD_freeDCtx);
   std::vector<char> stored;
   std::vector<char> decoded;
+  std::unique_ptr<FILE, int (*)(FILE*)> file(nullptr, fclose);
+  const std::string* open_path = nullptr;
   for (size_t i = next++; i < chunks.size(); i = next++) {
     const Chunk& chunk = chunks[i];
     stored.resize(std::max(stored.size(), chunk.size));
     decoded.resize(std::max(decoded.size(), chunk.decoded_size));
-    const int file = open(chunk.path.c_str(), O_RDONLY | O_CLOEXEC);
-    auto size = static_cast<size_t>(pread(file, stored.data(), chunk.size, chunk.offset));
-    close(file);
+    if (open_path == nullptr || *open_path != chunk.path) file.reset(fopen(chunk.path.c_str(), "re"));
+    if (!file) return false;
+    open_path = &chunk.path;
+    auto size = static_cast<size_t>(pread(fileno(file.get()), stored.data(), chunk.size, chunk.offset));
     if (size != chunk.size) return false;
     if (codec == "zstd") size = ZSTD_decompressDCtx(zstd.get(), decoded.data(), decoded.size(), stored.data(), size);
     if (codec == "zlib")

@@ -68,7 +68,7 @@ RemoteQuery PlanSql::Join(Operator& op) {
                             ? JoinType::INVALID
                             : op.Cast<duckdb::LogicalJoin>().join_type;
   if (type == JoinType::MARK || type == JoinType::SINGLE) {
-    left = Subquery(op, std::move(left), std::move(right));
+    left = Subquery(op, std::move(left), right);
   } else {
     static const std::map<JoinType, const char*> words{
         {JoinType::INVALID, "CROSS"}, {JoinType::INNER, "INNER"}, {JoinType::LEFT, "LEFT"}, {JoinType::RIGHT, "RIGHT"},

@@ -95,7 +95,7 @@ class Folded {
   static std::optional<Value> FoldValid(duckdb::Vector& input, idx_t count, idx_t& valid) {
     duckdb::UnifiedVectorFormat rows;
     input.ToUnifiedFormat(count, rows);
-    const Value* values = duckdb::UnifiedVectorFormat::GetData<Value>(rows);
+    const auto* values = duckdb::UnifiedVectorFormat::GetData<Value>(rows);
     if (!rows.sel->IsSet() && rows.validity.CheckAllValid(count)) return Fold::Of({values, valid = count});
     std::array<Value, STANDARD_VECTOR_SIZE> gathered;  // NOLINT(*-member-init): only what is written is read.
     size_t size = 0;

@@ -1,3 +1,5 @@
+#include "duckdb/planner/expression/bound_case_expression.hpp"
+#include "duckdb/planner/expression/bound_comparison_expression.hpp"
 #include "sql/science/doubles.h"
 #include "sql/science/science.h"
 #include "sql/science/weighted_mean.h"
@@ -92,6 +94,7 @@ struct OfDoubles {
     duckdb::AggregateFunction function(
         name, duckdb::vector<LogicalType>(kCount, LogicalType::DOUBLE), LogicalType::DOUBLE,
         duckdb::AggregateFunction::StateSize<State>,
+        // NOLINTNEXTLINE(readability-non-const-parameter): placement new writes there.
         [](const duckdb::AggregateFunction&, duckdb::data_ptr_t state) { new (state) State; }, Update, Combine,
         Finalize, duckdb::FunctionNullHandling::DEFAULT_NULL_HANDLING);
     function.order_dependent = duckdb::AggregateOrderDependent::NOT_ORDER_DEPENDENT;
