@@ -185,8 +185,8 @@ int Main(std::span<char*> words) {
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only running out of memory while reporting an error can escape.
 int main(int argc, char** argv) {
-  // Freed blocks of a few megabytes are kept for the next chunk, as new pages cost a fifth of the time to unpack one.
-  mallopt(M_MMAP_THRESHOLD, 16 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  // Freed blocks are kept for the next chunk, as new pages cost a fifth of the time to unpack one. 32 MiB is the most.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   return beacon::Main(std::span(argv, argc).subspan(argc > 0 ? 1 : 0));
 }

@@ -66,6 +66,9 @@ duckdb::CSVReaderOptions ScannerOptions(const CsvInspection& inspection) {
   duckdb::CSVReaderOptions options;
   options.file_path = inspection.file.path;
   options.auto_detect = false;
+  // Half the default: more of a buffer is still in the cache when it is scanned, and a thread still gets two whole
+  // rows.
+  options.buffer_size_option = 8 * options.maximum_line_size.GetValue();
   options.null_str.assign(inspection.options.null_texts.begin(), inspection.options.null_texts.end());
   options.dialect_options.num_cols = layout.columns.size();
   const auto line_end =
