@@ -114,9 +114,13 @@ def test_errors_and_notices(visit, public):
     bench.run(f"SELECT 1,\n  {'1 + ' * 60} nope + {'1 + ' * 60} 1")
     expect(bench.alert).to_contain_text('"nope"')
     expect(bench.page.locator(".cm-lintRange-error")).to_have_text("nope")
-    bench.run(FAILS_LATE.replace("30_000_000", "400_000").replace("AS n", "AS n, repeat('x', 300) AS wide"))
-    expect(bench.alert).to_contain_text("bad row")
-    expect(bench.page.get_by_role("table")).to_have_count(0)
+    for n in range(
+        8
+    ):  # The browser drops what it has not passed on, so the transfer breaks at another place each time.
+        sql = FAILS_LATE.replace("30_000_000", "400_000").replace("bad row", f"bad row {n}")
+        bench.run(sql.replace("AS n", "AS n, repeat('x', 300) AS wide"))
+        expect(bench.alert).to_contain_text(f"bad row {n}")
+        expect(bench.page.get_by_role("table")).to_have_count(0)
     bench.run("SELECT TEMP FROM read_netcdf('profiles/', nearest => {'lat': 0, 'lon': 0})")
     expect(bench.page.get_by_label("Notices")).to_contain_text("km away")
 

@@ -53,7 +53,18 @@ function withBatch(result: Result, batch: RecordBatch): Result {
 
 /** The result as it grows, until it is whole or cut short. */
 export async function* readResult(response: Response): AsyncGenerator<Result> {
-  const reader = await (await RecordBatchReader.from(response)).open();
+  // Arrow takes a transfer that breaks between two batches for one that has ended.
+  let breakage: unknown;
+  const source = response.body!.getReader();
+  const body = new ReadableStream<Uint8Array>({
+    async pull(controller) {
+      const { value } = await source.read().catch((error: unknown) => ((breakage = error), { value: undefined }));
+      if (value) controller.enqueue(value);
+      else controller.close();
+    },
+    cancel: () => source.cancel(),
+  });
+  const reader = await (await RecordBatchReader.from(body)).open();
   const columns = reader.schema.fields.map(({ name, type, metadata }, index) => ({
     index,
     name,
@@ -70,4 +81,5 @@ export async function* readResult(response: Response): AsyncGenerator<Result> {
     yield result;
     if (result.isCut) return;
   }
+  if (breakage) throw breakage;
 }
